@@ -50,6 +50,9 @@ func (s *scheduler) place(n *work.Node, l *lane) bool {
 		s.burst.afterPause = false
 	}
 
+	if l.ridden++; l.placed == 0 || l.stream.Ridden.Load() != l.placed {
+		l.ridden = 0
+	}
 	l.placed++
 	n.Phase, n.Route, n.Lane, n.Point, n.Checked = work.Placed, route, l.index, l.placed, 0
 	l.nodes.Push(n)

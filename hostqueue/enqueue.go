@@ -221,13 +221,13 @@ const retireEvery = 64
 func (s *scheduler) start() {
 	if !s.worker {
 		s.burst.beginEnqueue()
-		retires := s.seq%retireEvery == 0
-		if retires { // while the commands are still in this processor's cache
+		retires := s.seq%retireEvery == 0 && s.pending >= retireEvery/2 // a queue that follows this one may just have
+		if retires {                                                    // while the commands are still in this processor's cache
 			s.retireAll()
 		}
 		s.admit()
-		if n := s.tail; s.burst.roundTrip && n != nil && n.Phase == work.Placed {
-			s.laneOf(n).mark(n.Point, tap.Observed) // in one submission with the work, it comes sooner
+		if n := s.tail; n != nil && n.Phase == work.Placed {
+			s.anticipate(n)
 		}
 		if retires || !s.onlyGathered() {
 			s.dispatch()

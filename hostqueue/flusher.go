@@ -90,7 +90,7 @@ func (f *flusher) run() {
 		queues = slices.DeleteFunc(queues, func(s *scheduler) bool {
 			b := &s.burst
 			brisk = brisk || b.throttled.Load() == 0 && b.heldSince.Load() != 0 || now-time.Duration(b.lastHeld.Load()) < tick
-			return (ticked || b.overdue(now)) && s.tend(now)
+			return (ticked && !b.goesOn(now) || b.overdue(now)) && s.tend(now)
 		})
 
 		switch wasBrisk := f.brisk.Swap(brisk); {

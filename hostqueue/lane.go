@@ -46,6 +46,8 @@ type lane struct {
 	offered  uint64 // those up to here have been published, if anybody had asked
 	watched  uint64 // somebody sleeps until this is retired
 
+	ridden int // how many commands in a row, before the last, other streams have waited for
+
 	urgent  bool // the open batch must not be held
 	stalled bool // the stream was full
 	blocked bool // the oldest command is done, but one that it waited for has not been retired yet

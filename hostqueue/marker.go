@@ -60,6 +60,17 @@ func (s *scheduler) want(n *work.Node) {
 	}
 }
 
+// anticipate gives n the signal that is likely to be asked for. In one submission with the work, that comes sooner
+// and costs less.
+func (s *scheduler) anticipate(n *work.Node) {
+	switch l := s.laneOf(n); {
+	case s.burst.roundTrip:
+		l.mark(n.Point, tap.Observed)
+	case l.ridden >= 2 && n.Route == work.OnDevice:
+		s.publish(n)
+	}
+}
+
 // serve does for a command that is being placed what its listeners have asked for.
 func (s *scheduler) serve(n *work.Node, interest link.Interest) {
 	l := s.laneOf(n)

@@ -137,6 +137,7 @@ func (s *scheduler) tryDevice(n *work.Node) bool {
 func ride(dep *work.Dep, other *work.Node) bool {
 	if stream := other.Stream.Load(); stream != nil && stream.Retain() {
 		dep.Stream = stream
+		stream.Ridden.Store(other.Point)
 	}
 	return dep.Stream != nil
 }

@@ -69,10 +69,23 @@ func (f *fences) raise(d *device, word uint64) uint64 {
 		pending := f.pending.Items()
 		ahead := func(i int) bool { return pending[i].point > word && !f.query(d, pending[i].event) }
 		if len(pending) > 0 && !ahead(0) {
-			f.pass(1 + sort.Search(len(pending)-1, func(i int) bool { return ahead(i + 1) }))
+			f.pass(searchFromEnd(1, len(pending), ahead))
 		}
 	}
 	return max(word, f.passed.Load())
+}
+
+// searchFromEnd is sort.Search between low and high, for an answer that is likely to be near high. The GPU is usually
+// close behind, and the driver takes five times as long to say that an event is reached as that it is not.
+func searchFromEnd(low, high int, ahead func(int) bool) int {
+	for step := 1; low < high; step = min(2*step, high) {
+		if i := max(high-step, (low+high)/2); ahead(i) {
+			high = i
+		} else {
+			low = i + 1
+		}
+	}
+	return low
 }
 
 // query reports whether an event has been reached. After a fault none is.

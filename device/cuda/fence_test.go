@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"math/bits"
 	"math/rand/v2"
 	"testing"
 	"time"
@@ -52,6 +53,20 @@ func TestAFenceIsReachedWithoutTheWord(t *testing.T) {
 		assert.Zero(r, r.Count(writeValue))
 		assert.Zero(r, r.during("cuEventQuery", func() { r.stream.Reached() }), "what is known is not asked again")
 	})
+}
+
+func TestASearchFromTheEndIsExactAndShortNearTheEnd(t *testing.T) {
+	for high := 1; high < 300; high++ {
+		for want := 1; want <= high; want++ {
+			asked := 0
+			got := searchFromEnd(1, high, func(i int) bool {
+				asked++
+				return i >= want
+			})
+			require.Equal(t, want, got, "of %d", high)
+			require.LessOrEqual(t, asked, 1+2*bits.Len(uint(high-want)), "%d of %d", want, high)
+		}
+	}
 }
 
 func TestAWaitIsForTheFirstSignalThatReachesItsPoint(t *testing.T) {

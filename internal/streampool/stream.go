@@ -18,6 +18,8 @@ type Stream struct {
 	Native hal.Stream
 	// Point is the last value that the holder has used on the timeline, which goes on rising for the next one.
 	Point uint64
+	// Ridden is the point that another stream was last made to wait for. It is only a hint to the holder.
+	Ridden atomic.Uint64
 
 	pool    *Pool
 	options hal.StreamOptions
