@@ -68,11 +68,12 @@ func (d *device) reset() error {
 
 // retain keeps memory that the host sees. Commands keep their buffers, but a host function does not keep its slices.
 func retain(buffer *platform.Buffer[byte]) (release func()) {
-	release, err := buffer.Retain()
-	if err != nil { // there is none, or the user has closed it
-		return func() {}
+	if buffer != nil {
+		if release, err := buffer.Retain(); err == nil { // else the user has closed it
+			return release
+		}
 	}
-	return release
+	return func() {}
 }
 
 func (p *primary) list(s *Stream) {

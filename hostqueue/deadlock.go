@@ -9,6 +9,34 @@ import (
 	"github.com/gpuq-go/gpuq/internal/work"
 )
 
+// Wait implements work.Queue. It is waitFor for a caller that may be a host function.
+func (s *scheduler) Wait(ctx context.Context, n *work.Node) error {
+	caller := hostCaller(ctx)
+	switch {
+	case caller == nil:
+		return s.waitFor(ctx, n)
+	case caller.Queue == n.Queue && !s.outOfOrder && n.Seq >= caller.Seq && !n.Event.Ended():
+		return ErrDeadlock
+	}
+	return waitAs(ctx, caller, []*work.Node{n}, func() error { return s.waitFor(ctx, n) })
+}
+
+// waitThroughAs is waitThrough for a caller that may be a host function.
+func (s *scheduler) waitThroughAs(ctx context.Context, caller *work.Node, seq uint64) error {
+	if caller == nil {
+		return s.waitThrough(ctx, seq)
+	}
+	var offDevice []*work.Node
+	s.mu.Lock()
+	for n := s.head; n != nil && n.Seq <= seq; n = n.Next {
+		if n.Phase != work.Placed {
+			offDevice = append(offDevice, n)
+		}
+	}
+	s.mu.Unlock()
+	return waitAs(ctx, caller, offDevice, func() error { return s.waitThrough(ctx, seq) })
+}
+
 // waitAs has a host function wait for commands, unless one of them waits for it, perhaps through another's wait.
 // The wait is made known before the search, so of two that close a cycle at once at least one sees it.
 func waitAs(ctx context.Context, function *work.Node, commands []*work.Node, wait func() error) error {

@@ -49,18 +49,6 @@ func (s *scheduler) Watch(n *work.Node) []link.Step {
 	return s.unlockWithSteps()
 }
 
-// Wait implements work.Queue.
-func (s *scheduler) Wait(ctx context.Context, n *work.Node) error {
-	caller := hostCaller(ctx)
-	switch {
-	case caller == nil:
-		return s.waitFor(ctx, n)
-	case caller.Queue == n.Queue && !s.outOfOrder && n.Seq >= caller.Seq && !n.Event.Ended():
-		return ErrDeadlock
-	}
-	return waitAs(ctx, caller, []*work.Node{n}, func() error { return s.waitFor(ctx, n) })
-}
-
 func (s *scheduler) waitFor(ctx context.Context, n *work.Node) error {
 	if s.policy != Spin && n.Event.HasChannel() { // a crowd of waiters need not all go through the queue
 		return n.Event.Park(ctx)
@@ -116,22 +104,6 @@ func (s *scheduler) hasDue() bool {
 		}
 	}
 	return false
-}
-
-// waitThroughAs is waitThrough for a caller that may be a host function.
-func (s *scheduler) waitThroughAs(ctx context.Context, caller *work.Node, seq uint64) error {
-	if caller == nil {
-		return s.waitThrough(ctx, seq)
-	}
-	var offDevice []*work.Node
-	s.mu.Lock()
-	for n := s.head; n != nil && n.Seq <= seq; n = n.Next {
-		if n.Phase != work.Placed {
-			offDevice = append(offDevice, n)
-		}
-	}
-	s.mu.Unlock()
-	return waitAs(ctx, caller, offDevice, func() error { return s.waitThrough(ctx, seq) })
 }
 
 // waitThrough waits for every command up to seq. The last usually ends last, so it starts there.

@@ -10,6 +10,7 @@ import (
 	"path"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
@@ -25,11 +26,12 @@ type unit struct {
 	hal.Source
 	selfContained bool // the compiler will read none of the user's files by itself, so Source is a sound cache key
 
-	files   fs.FS
-	folders []string          // searched after the including file's own
-	names   map[string]string // the header's name for each path that has been found
-	pending []string          // paths found and not yet read
-	size    int
+	files    fs.FS
+	folders  []string          // searched after the including file's own
+	implicit []string          // searched by compilers without being told
+	names    map[string]string // the header's name for each path that has been found
+	pending  []string          // paths found and not yet read
+	size     int
 
 	computing map[string]bool // the files in which an include takes its name from a macro
 	macros    map[string]bool // the names that such a macro might stand for, and whether in quotes
@@ -43,6 +45,7 @@ type reference struct {
 
 func gather(ctx context.Context, r Request) (*unit, error) {
 	u := &unit{files: r.Include, selfContained: true, names: map[string]string{}, computing: map[string]bool{}, macros: map[string]bool{}}
+	u.implicit = searchedByCompilers()
 	if r.OnDisk {
 		u.files = disk{}
 	}
@@ -179,7 +182,7 @@ func (u *unit) resolve(ref reference) (header string, ok bool) {
 		}
 	}
 	// Some compilers look in the working folder, or beside the file that a #line names.
-	for _, folder := range append(searchedByCompilers(), ".", path.Dir(ref.from)) {
+	for _, folder := range slices.Concat(u.implicit, []string{".", path.Dir(ref.from)}) {
 		onDisk := name
 		if !filepath.IsAbs(name) {
 			onDisk = filepath.Join(folder, name)
