@@ -112,16 +112,15 @@ func (s *scheduler) resumeBurst() {
 	}
 }
 
-// goesOn reports whether an enqueuer is at work. It signals and retires for itself, and would lose more by meeting
-// the flusher at the lock than it could gain.
-func (b *burst) goesOn(now time.Duration) bool {
-	return now-time.Duration(b.lastEnqueue.Load()) <= backToBack
+// quietFor returns the time since the last Enqueue.
+func (b *burst) quietFor(now time.Duration) time.Duration {
+	return now - time.Duration(b.lastEnqueue.Load())
 }
 
 // overdue reports whether held commands should go out without waiting for more.
 func (b *burst) overdue(now time.Duration) bool {
 	since := time.Duration(b.heldSince.Load())
-	return since != 0 && b.throttled.Load() == 0 && (!b.goesOn(now) || now-since > maxHold)
+	return since != 0 && b.throttled.Load() == 0 && (b.quietFor(now) > backToBack || now-since > maxHold)
 }
 
 // endBurst submits what is held, because somebody wants to know.

@@ -16,6 +16,9 @@ const (
 	briskNap = 15 * time.Microsecond
 	// tick is its period otherwise, and how long a queue must be quiet before the flusher lets go of it.
 	tick = time.Millisecond
+	// atWork is the longest gap of an enqueuer that the flusher leaves alone. Such a one signals and retires for
+	// itself, and would only lose by meeting the flusher at the lock.
+	atWork = tick / 8
 	// linger is how many ticks it stays with nothing to do, so that a steady caller need not start it again.
 	linger = 20
 )
@@ -90,7 +93,7 @@ func (f *flusher) run() {
 		queues = slices.DeleteFunc(queues, func(s *scheduler) bool {
 			b := &s.burst
 			brisk = brisk || b.throttled.Load() == 0 && b.heldSince.Load() != 0 || now-time.Duration(b.lastHeld.Load()) < tick
-			return (ticked && !b.goesOn(now) || b.overdue(now)) && s.tend(now)
+			return (ticked && b.quietFor(now) > atWork || b.overdue(now)) && s.tend(now)
 		})
 
 		switch wasBrisk := f.brisk.Swap(brisk); {
@@ -118,7 +121,7 @@ func (s *scheduler) tend(now time.Duration) (done bool) {
 		b.listed = false
 		return true
 	}
-	if now-time.Duration(b.lastEnqueue.Load()) < tick {
+	if b.quietFor(now) < tick {
 		if b.overdue(now) {
 			s.markAll(tap.Pause)
 		} else if b.heldSince.Load() == 0 || s.outOfOrder {
