@@ -221,8 +221,9 @@ const retireEvery = 64
 func (s *scheduler) start() {
 	if !s.worker {
 		s.burst.beginEnqueue()
-		retires := s.seq%retireEvery == 0 && s.pending >= retireEvery/2 // a queue that follows this one may just have
-		if retires {                                                    // while the commands are still in this processor's cache
+		retires := s.seq-s.swept >= retireEvery && s.pending >= retireEvery
+		if retires { // while the commands are still in this processor's cache
+			s.swept = s.seq
 			s.retireAll()
 		}
 		s.admit()

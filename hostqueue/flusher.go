@@ -16,9 +16,9 @@ const (
 	briskNap = 15 * time.Microsecond
 	// tick is its period otherwise, and how long a queue must be quiet before the flusher lets go of it.
 	tick = time.Millisecond
-	// atWork is the longest gap of an enqueuer that the flusher leaves alone. Such a one signals and retires for
-	// itself, and would only lose by meeting the flusher at the lock.
-	atWork = tick / 8
+	// An enqueuer whose gaps are shorter than atWork mostly signals and retires for itself, and loses by meeting the
+	// flusher at the lock. So the flusher comes to its queue only once in rareTicks.
+	atWork, rareTicks = tick / 8, 8
 	// linger is how many ticks it stays with nothing to do, so that a steady caller need not start it again.
 	linger = 20
 )
@@ -72,7 +72,7 @@ func (f *flusher) run() {
 	defer timer.Stop()
 	var queues []*scheduler
 	var lastTick time.Duration
-	for idle := 0; ; {
+	for idle, ticks := 0, 0; ; {
 		// Queues that were added meanwhile join those that this goroutine already has.
 		f.mu.Lock()
 		queues, f.queues = append(queues, f.queues...), nil
@@ -88,12 +88,13 @@ func (f *flusher) run() {
 		now, brisk := pace.Now(), false
 		ticked := now-lastTick >= tick
 		if ticked {
-			lastTick = now
+			lastTick, ticks = now, ticks+1
 		}
 		queues = slices.DeleteFunc(queues, func(s *scheduler) bool {
 			b := &s.burst
 			brisk = brisk || b.throttled.Load() == 0 && b.heldSince.Load() != 0 || now-time.Duration(b.lastHeld.Load()) < tick
-			return (ticked && b.quietFor(now) > atWork || b.overdue(now)) && s.tend(now)
+			due := ticked && (b.quietFor(now) > atWork || ticks%rareTicks == 0)
+			return (due || b.overdue(now)) && s.tend(now)
 		})
 
 		switch wasBrisk := f.brisk.Swap(brisk); {

@@ -45,6 +45,7 @@ type scheduler struct {
 	pending    int        // unfinished commands of the user's
 	inLine     int        // enqueuers that wait for room
 	seq        uint64
+	swept      uint64 // seq when an Enqueue last retired commands
 	turn       uint64 // the last command that has had to wait to be the oldest
 	epoch      *work.Epoch
 	excuse     excuse
@@ -134,6 +135,7 @@ func (s *scheduler) advance() {
 func (s *scheduler) Refresh() {
 	s.mu.Lock()
 	defer s.unlock()
+	s.markAll(tap.Observed)
 	s.advance()
 }
 

@@ -17,7 +17,7 @@ var ErrContextClosed = fmt.Errorf("the context is %w", hal.ErrClosed)
 
 // Queue is what a context needs of its queues.
 type Queue interface {
-	// Refresh retires what has ended, and notices if the device is lost.
+	// Refresh asks for a signal behind all work, retires what has ended, and notices if the device is lost.
 	Refresh()
 	// Abandon closes the queue, and fails what it has not submitted.
 	Abandon()
