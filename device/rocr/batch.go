@@ -43,6 +43,9 @@ func (s *stream) Submit(ops []hal.Op) (int, error) {
 	defer b.q.ring()
 	for i := range ops {
 		if err := b.add(&ops[i]); errors.Is(err, errFull) {
+			if err := s.dev.checkCopies(); err != nil { // no room will come, and there may be no signal to wait for
+				s.dev.fail(err)
+			}
 			return i, nil
 		} else if err != nil {
 			return i, err

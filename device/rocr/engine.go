@@ -57,12 +57,15 @@ func (e *engineCopies) depend(done *signal, after []*signal) {
 func (e *engineCopies) mayRunFor(client *device) bool {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	var unfinished []*engineCopy // found first, so that one which ends meanwhile cannot hide the next
 	for done, c := range e.running {
-		if c.client == client && done.Value().Load() > 0 && !slices.ContainsFunc(c.after, func(s *signal) bool { return !s.done() }) {
-			return true
+		if c.client == client && done.Value().Load() > 0 {
+			unfinished = append(unfinished, c)
 		}
 	}
-	return false
+	return slices.ContainsFunc(unfinished, func(c *engineCopy) bool {
+		return !slices.ContainsFunc(c.after, func(s *signal) bool { return !s.done() })
+	})
 }
 
 // wouldAwaitOthers reports whether any of signals has yet to fall, and is not that of one of these copies.

@@ -225,6 +225,26 @@ func TestCopyStuckOnALostPeerFails(t *testing.T) {
 	assert.EqualError(t, err, "the copy needs rocr:1, which is lost")
 }
 
+func TestAStreamThatIsFullOfFailedCopiesLosesTheDevice(t *testing.T) {
+	if !alone(t) {
+		return
+	}
+	r := newRig(t)
+	upload, f := copyOp(r.alloc(hal.DeviceMemory, 1<<20), r.alloc(hal.PinnedMemory, 1<<20)), r.stream(hal.StreamOptions{})
+	for range maxEngineCopies {
+		done, err := r.dev.engines.admit(r.dev)
+		require.NoError(t, err)
+		done.Value().Store(-1)
+	}
+	var err error
+	require.Eventually(t, func() bool {
+		_, err = f.Submit([]hal.Op{upload})
+		return err != nil
+	}, 10*time.Second, time.Millisecond)
+	assert.ErrorIs(t, err, hal.ErrDeviceLost)
+	assert.ErrorContains(t, err, "a DMA copy failed")
+}
+
 func TestATrapStopsTheOtherQueuesBeforeItIsKnown(t *testing.T) {
 	if !alone(t) {
 		return
