@@ -136,6 +136,10 @@ func TestIncludeThroughAMacroLooksBesideTheIncluder(t *testing.T) {
 	assert.Regexp(t, `#error .* a/impl.h or b/impl.h`, u.Headers[len(u.Headers)-1].Text)
 }
 
+func TestAFallbackForHasIncludeIncludesNothing(t *testing.T) {
+	assert.True(t, gathered(t, Request{Code: "#ifndef __has_include\n#define __has_include(x) 0\n#endif\n"}).selfContained)
+}
+
 func TestAHeaderOnTheCompilersOwnPathIsNotCached(t *testing.T) {
 	dir, request := t.TempDir(), Request{Code: "#include <tuning.h>"}
 	t.Setenv("CPATH", dir)

@@ -143,7 +143,7 @@ func (u *unit) directive(line, at string) [][]int {
 	if match := includePattern.FindStringSubmatchIndex(line); match != nil {
 		return [][]int{match}
 	}
-	if computedPattern.MatchString(line) {
+	if computedPattern.MatchString(line) && !fallbackPattern.MatchString(line) {
 		u.computing[at], u.selfContained = true, false // only the preprocessor knows which file is meant
 	}
 	if match := definePattern.FindStringSubmatch(line); match != nil {

@@ -109,5 +109,6 @@ var (
 	includePattern  = regexp.MustCompile(`^\s*#\s*include\s*` + fileOperand)
 	hasPattern      = regexp.MustCompile(`__has_include\s*\(\s*` + fileOperand)
 	computedPattern = regexp.MustCompile(`^\s*#\s*include\s+[A-Za-z_]|__has_include\s*\(\s*[A-Za-z_]`)
+	fallbackPattern = regexp.MustCompile(`^\s*#\s*define\s+__has_include\b`) // for compilers that lack it
 	definePattern   = regexp.MustCompile(`^\s*#\s*define\s+\w+\s+(\S+)\s*$`)
 )
