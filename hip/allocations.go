@@ -28,12 +28,21 @@ type hostRange struct {
 	bytes      *platform.Buffer[byte]
 }
 
-// owned returns the memory, or nil if it is Go's and so outlasts its release.
-func (r hostRange) owned() *platform.Buffer[byte] {
-	if r.kind == registeredHost {
-		return nil
+// hold keeps memory that the host sees. Commands keep their buffers, but a host function does not keep its slices.
+type hold func()
+
+func (h hold) release() {
+	if h != nil {
+		h()
 	}
-	return r.bytes
+}
+
+// retain returns nil for Go's own memory, and for a buffer that the user has closed.
+func (r hostRange) retain() (h hold) {
+	if r.kind != registeredHost {
+		h, _ = r.bytes.Retain()
+	}
+	return h
 }
 
 type hostKind uint8
@@ -83,17 +92,17 @@ func addHostRange[T any](p *primary, kind hostKind, buffer *platform.Buffer[T]) 
 	return nil
 }
 
-// takeHostRange removes the range of this kind that begins at start.
-func (t *allocationTable) takeHostRange(start uintptr, kind hostKind) (r hostRange, ok bool) {
+// takeHostRange removes the range of this kind that begins at start. It retains it first, or a reset might miss it.
+func (t *allocationTable) takeHostRange(start uintptr, kind hostKind) (r hostRange, h hold) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	i, ok := t.overlapping(start, start+1)
 	if !ok || t.onHost[i].start != start || t.onHost[i].kind != kind {
-		return r, false
+		return r, nil
 	}
 	r = t.onHost[i]
 	t.onHost = slices.Delete(t.onHost, i, i+1)
-	return r, true
+	return r, r.retain()
 }
 
 func (t *allocationTable) add(p *primary, buffer platform.AnyBuffer) {
@@ -114,16 +123,16 @@ func (t *allocationTable) take(buffer platform.AnyBuffer) (*primary, error) {
 	return p, nil
 }
 
-// forget removes p's allocations, and returns the host's memory among them.
-func (t *allocationTable) forget(p *primary) (owned []*platform.Buffer[byte]) {
+// forget removes p's allocations, and retains the host's memory among them.
+func (t *allocationTable) forget(p *primary) (holds []hold) {
 	t.mu.Lock()
 	defer t.mu.Unlock()
 	maps.DeleteFunc(t.onDevice, func(_ platform.AnyBuffer, owner *primary) bool { return owner == p })
 	t.onHost = slices.DeleteFunc(t.onHost, func(r hostRange) bool {
 		if r.primary == p {
-			owned = append(owned, r.owned())
+			holds = append(holds, r.retain())
 		}
 		return r.primary == p
 	})
-	return owned
+	return holds
 }

@@ -52,11 +52,11 @@ func HostFree[T any](host []T) error {
 
 func releaseHost[T any](host []T, kind hostKind) bool {
 	start, _ := boundsOf(host[:cap(host)])
-	r, ok := allocations.takeHostRange(start, kind)
-	if ok {
-		r.primary.free(r.buffer, r.owned())
+	r, held := allocations.takeHostRange(start, kind)
+	if r.kind != 0 {
+		r.primary.free(r.buffer, held)
 	}
-	return ok
+	return r.kind != 0
 }
 
 // HostRegister pins the first n elements of a slice for the current device, until [HostUnregister].

@@ -75,21 +75,20 @@ func Free[T any](buffer *platform.Buffer[T]) error {
 	if buffer == nil {
 		return nil
 	}
-	managed, _ := rangeOf(buffer.Host())
-	p, err := disown(buffer)
+	p, managed, err := disown(buffer)
 	if err != nil {
 		return report("Free", err)
 	}
-	p.free(buffer, managed.owned())
+	p.free(buffer, managed)
 	return nil
 }
 
-func disown[T any](buffer *platform.Buffer[T]) (*primary, error) {
-	p, err := allocations.take(buffer)
+func disown[T any](buffer *platform.Buffer[T]) (p *primary, managed hold, err error) {
+	p, err = allocations.take(buffer)
 	if start, _ := boundsOf(buffer.Host()); err == nil && start != 0 {
-		allocations.takeHostRange(start, managedHost)
+		_, managed = allocations.takeHostRange(start, managedHost)
 	}
-	return p, err
+	return p, managed, err
 }
 
 // MallocAsync returns memory of the stream's device from its pool. If there is none it waits for the stream, whose
@@ -111,9 +110,11 @@ func MallocAsync[T any](n int, stream *Stream) (*platform.Buffer[T], error) {
 func FreeAsync[T any](buffer *platform.Buffer[T], stream *Stream) error {
 	s, err := stream.resolve()
 	if err == nil && buffer != nil {
-		if _, err = disown(buffer); err == nil && s.capture.Load() == nil {
+		var managed hold
+		if _, managed, err = disown(buffer); err == nil && s.capture.Load() == nil {
 			err = buffer.Close()
 		}
+		managed.release()
 	}
 	return report("FreeAsync", err)
 }

@@ -57,23 +57,10 @@ func (d *device) reset() error {
 	for s := range p.streams.all {
 		s.abandonCapture()
 	}
-	var releases []func()
-	for _, memory := range allocations.forget(p) {
-		releases = append(releases, retain(memory))
-	}
+	holds := allocations.forget(p)
 	err := p.context.Close()
-	afterRunningCallbacks(releases...)
+	afterRunningCallbacks(holds...)
 	return err
-}
-
-// retain keeps memory that the host sees. Commands keep their buffers, but a host function does not keep its slices.
-func retain(buffer *platform.Buffer[byte]) (release func()) {
-	if buffer != nil {
-		if release, err := buffer.Retain(); err == nil { // else the user has closed it
-			return release
-		}
-	}
-	return func() {}
 }
 
 func (p *primary) list(s *Stream) {
@@ -93,14 +80,13 @@ func (p *primary) synchronize() error { return waitForStreams(slices.Collect(p.s
 
 // free closes a buffer after the synchronisation that freeing implies, and leaves a failure for the next real one.
 // A callback cannot wait, so then only the host's memory is kept that long.
-func (p *primary) free(buffer platform.AnyBuffer, hostMemory *platform.Buffer[byte]) {
+func (p *primary) free(buffer platform.AnyBuffer, hostMemory hold) {
 	defer buffer.Close()
-	release := retain(hostMemory)
 	settle := func() {
 		if p.synchronize() != nil { // a reset or a fault ends the wait before the callbacks
-			afterRunningCallbacks(release)
+			afterRunningCallbacks(hostMemory)
 		} else {
-			release()
+			hostMemory.release()
 		}
 	}
 	if _, inCallback := callerContext(); !inCallback {

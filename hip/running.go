@@ -36,8 +36,8 @@ func runAsCallback(ctx context.Context, fn func()) error {
 	return nil
 }
 
-// afterRunningCallbacks calls releases, at once if no callback is running.
-func afterRunningCallbacks(releases ...func()) {
+// afterRunningCallbacks releases holds, at once if no callback is running.
+func afterRunningCallbacks(holds ...hold) {
 	var running []*runningCallback
 	for _, found := range callbacks.byGoroutine.Range {
 		running = append(running, found.(*runningCallback))
@@ -46,8 +46,8 @@ func afterRunningCallbacks(releases ...func()) {
 		for _, callback := range running {
 			callback.returned.Wait()
 		}
-		for _, release := range releases {
-			release()
+		for _, h := range holds {
+			h.release()
 		}
 	}
 	if len(running) > 0 {
