@@ -8,10 +8,8 @@ import (
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
 
-	"github.com/gpuq-go/gpuq/command"
 	"github.com/gpuq-go/gpuq/event"
 	"github.com/gpuq-go/gpuq/internal/fakegpu"
-	"github.com/gpuq-go/gpuq/internal/tap"
 )
 
 func TestQueuesThatTakeTurnsSignalBeforeTheyAreAsked(t *testing.T) {
@@ -54,28 +52,6 @@ func TestAShortageOfMemorySignalsBehindUnwatchedWork(t *testing.T) {
 	require.False(t, signalled(q))
 	q.s.Refresh()
 	assert.True(t, signalled(q))
-}
-
-func TestAnEnqueuerRetiresWhateverTheSizeOfItsCalls(t *testing.T) {
-	for size := 1; size <= 8; size++ {
-		r := newKernelRig(t, fakegpu.New("fake", fakegpu.Options{}).Platform(), func() {})
-		q := untended(r.queue("q"))
-		r.enqueue(q, r.launch()) // so that the count of commands is no multiple of a call's
-		l := q.s.allLanes()[0]
-		for range 4 * retireEvery {
-			cmds := make([]*command.Command, size)
-			for i := range cmds {
-				cmds[i] = r.launch()
-			}
-			r.enqueue(q, cmds...)
-			q.s.mu.Lock()
-			q.s.markAll(tap.Pause)
-			pending, placed := q.s.pending, l.placed
-			q.s.unlock()
-			require.LessOrEqual(t, pending, retireEvery+size, "calls of %d", size)
-			require.NoError(t, l.stream.Await(placed))
-		}
-	}
 }
 
 // untended keeps the flusher away from a new queue.

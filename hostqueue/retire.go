@@ -26,7 +26,7 @@ func (s *scheduler) retireThrough(l *lane, point uint64) {
 	}
 	for reached := min(l.reached, l.accepted, point); l.retired < reached; {
 		n := l.nodes.Items()[0]
-		if l.blocked = s.followsUnretired(n); l.blocked {
+		if s.followsUnretired(l, n) {
 			break
 		}
 		l.nodes.Drop(1)
@@ -43,15 +43,21 @@ func (s *scheduler) retireThrough(l *lane, point uint64) {
 }
 
 // followsUnretired makes a dependency that the device has waited for end first on the host too.
-func (s *scheduler) followsUnretired(n *work.Node) bool {
+//
+// If its queue is busy and nobody sleeps on this lane, that is left to the next look. To follow it would start a chase
+// in which this goroutine and the enqueuer meet at both locks for every command.
+func (s *scheduler) followsUnretired(l *lane, n *work.Node) bool {
 	for ; int(n.Checked) < len(n.Deps); n.Checked++ {
 		dep := &n.Deps[n.Checked]
 		if dep.Stream != nil && !dep.Event.Ended() {
 			other := work.Of(dep.Event)
 			owner := schedulerOf(other)
-			s.visit(owner, func() { owner.retireThrough(owner.laneOf(other), other.Point) })
+			busy := owner != s && !s.visit(owner, func() { owner.retireThrough(owner.laneOf(other), other.Point) })
+			if busy && l.watched < n.Point {
+				return true
+			}
 		}
-		if s.follow(n, dep.Event, link.OnHost) {
+		if l.blocked = s.follow(n, dep.Event, link.OnHost); l.blocked {
 			return true
 		}
 	}

@@ -114,14 +114,17 @@ func (s *scheduler) unlockWithSteps() []link.Step {
 	return steps
 }
 
-// visit does fn on another queue at once, if its lock is free. That is far cheaper than a step and the answer to it.
-func (s *scheduler) visit(other *scheduler, fn func()) {
-	if other != s && other.mu.TryLock() {
-		fn()
-		other.admit()
-		other.dispatch()
-		s.steps = append(s.steps, other.unlockWithSteps()...)
+// visit does fn on another queue at once, and reports false if its lock is taken. That is far cheaper than a step and
+// the answer to it.
+func (s *scheduler) visit(other *scheduler, fn func()) bool {
+	if other == s || !other.mu.TryLock() {
+		return false
 	}
+	fn()
+	other.admit()
+	other.dispatch()
+	s.steps = append(s.steps, other.unlockWithSteps()...)
+	return true
 }
 
 // advance does everything that can be done now, except to submit a batch that is being gathered.
