@@ -38,6 +38,9 @@ func (s *scheduler) Poll(n *work.Node) {
 
 // Watch implements work.Queue.
 func (s *scheduler) Watch(n *work.Node) []link.Step {
+	if n.Event.Interest()&link.OnHost != 0 && isHeld(n) {
+		return nil // place serves the listener, as it does one that came before Enqueue
+	}
 	s.mu.Lock()
 	s.want(n)
 	if n.Phase == work.Placed {
@@ -49,8 +52,12 @@ func (s *scheduler) Watch(n *work.Node) []link.Step {
 	return s.unlockWithSteps()
 }
 
+// isHeld reports whether a command of the user's has yet to be placed or hosted. It needs no lock.
+func isHeld(n *work.Node) bool { return !n.Hidden && n.Event.Status() == link.Queued }
+
 func (s *scheduler) waitFor(ctx context.Context, n *work.Node) error {
-	if s.policy != Spin && n.Event.HasChannel() { // a crowd of waiters need not all go through the queue
+	// A crowd of waiters need not all go through the queue.
+	if s.policy != Spin && (n.Event.HasChannel() || isHeld(n) && pace.Crowded()) {
 		return n.Event.Park(ctx)
 	}
 	s.lock()

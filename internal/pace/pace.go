@@ -26,6 +26,11 @@ func Procs() int {
 	return n
 }
 
+// Crowded reports whether so many are spinning that [Spin] would give up at once.
+func Crowded() bool { return spinners.Load() >= maxSpinners() }
+
+func maxSpinners() int32 { return max(1, procs.Load()*3/4) }
+
 // Spin polls ready until it is true or budget has passed, and returns its last answer. It yields the processor
 // at intervals of slice; yielding wakes an idle thread, which costs as much as a launch. So that spinning never
 // starves useful work, it gives up at once if most processors are spinning already.
@@ -34,11 +39,10 @@ func Spin(budget, slice time.Duration, ready func() bool) bool {
 		return true
 	}
 	defer spinners.Add(-1)
-	limit := procs.Load()
-	if spinners.Add(1) > max(1, limit*3/4) {
+	if spinners.Add(1) > maxSpinners() {
 		return false
 	}
-	if limit == 1 {
+	if procs.Load() == 1 {
 		slice = 0
 	}
 	start := Now()
