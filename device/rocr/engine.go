@@ -26,11 +26,17 @@ type engineCopy struct {
 func (e *engineCopies) admit(client *device) (*signal, error) {
 	e.mu.Lock()
 	defer e.mu.Unlock()
+	abandoned := 0
 	for done, c := range e.running {
 		if done.done() {
 			delete(e.running, done)
 			releaseAll(append(c.after, done))
+		} else if c.client != client && c.client.err() != nil {
+			abandoned++
 		}
+	}
+	if abandoned == maxEngineCopies {
+		return nil, errors.New("the copy engine is taken up by copies of a GPU that is lost")
 	}
 	if len(e.running) == maxEngineCopies || client.failing.Load() {
 		return nil, errFull

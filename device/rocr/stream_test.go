@@ -245,6 +245,23 @@ func TestAStreamThatIsFullOfFailedCopiesLosesTheDevice(t *testing.T) {
 	assert.ErrorContains(t, err, "a DMA copy failed")
 }
 
+func TestAnEngineThatIsFullOfALostPeersCopiesRefusesMore(t *testing.T) {
+	r := newRig(t)
+	peer := r.peer()
+	if !alone(t) {
+		return
+	}
+	for range maxEngineCopies {
+		done, err := r.dev.engines.admit(peer.dev)
+		require.NoError(t, err)
+		done.Value().Store(-1)
+	}
+	require.ErrorIs(t, peer.dev.lose(assert.AnError), hal.ErrDeviceLost)
+	upload := copyOp(r.alloc(hal.DeviceMemory, 1<<20), r.alloc(hal.PinnedMemory, 1<<20))
+	_, err := r.stream(hal.StreamOptions{}).Submit([]hal.Op{upload})
+	assert.ErrorContains(t, err, "copies of a GPU that is lost")
+}
+
 func TestATrapStopsTheOtherQueuesBeforeItIsKnown(t *testing.T) {
 	if !alone(t) {
 		return
