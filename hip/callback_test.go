@@ -157,9 +157,10 @@ func TestARunningCallbackKeepsPinnedMemoryThroughAReset(t *testing.T) {
 			before(t, pinned)
 			require.NoError(t, hip.DeviceReset())
 			time.Sleep(glance)
+			assert.NotZero(t, hip.PinnedInUse(native(d)))
 			close(reset)
 			assert.EqualValues(t, 7, receive(t, read))
-			assert.Eventually(t, func() bool { return native(d).PoolStats().InUseBytes == 0 }, patience, time.Millisecond)
+			assert.Eventually(t, func() bool { return hip.PinnedInUse(native(d)) == 0 }, patience, time.Millisecond)
 		})
 	}
 }

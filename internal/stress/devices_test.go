@@ -19,6 +19,19 @@ import (
 func coreOf(d *platform.Device) *resource.Device { return (*resource.DeviceHandle)(d).Device() }
 func infoOf(d *platform.Device) *hal.Info        { return coreOf(d).Info }
 
+// pooled is the bytes in a device's pools.
+type pooled struct{ InUse, Cached uint64 }
+
+// allPools also counts pinned and managed memory, which PoolStats leaves out.
+func allPools(d *platform.Device) (sum pooled) {
+	for _, kind := range []hal.MemoryKind{hal.DeviceMemory, hal.PinnedMemory, hal.ManagedMemory} {
+		stats := coreOf(d).Stats(kind)
+		sum.InUse += stats.InUse
+		sum.Cached += stats.Cached
+	}
+	return sum
+}
+
 func backEndOf(id string) string {
 	name, _, _ := strings.Cut(id, ":")
 	return name

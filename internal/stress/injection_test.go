@@ -73,7 +73,7 @@ func takeTour(t require.TestingT, d *fakegpu.Device, about string) []error {
 		check()
 	}
 	until(func() bool { return d.Live() == 0 })
-	require.Zero(t, x.device.PoolStats().InUseBytes, about)
+	require.Zero(t, allPools(x.device).InUse, about)
 	return x.errs
 }
 

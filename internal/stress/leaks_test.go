@@ -48,7 +48,7 @@ func checkLeaks(t *testing.T, cycles int, run func(t *testing.T, d *platform.Dev
 		defer watchdog(t.Name())()
 		settle := func() census {
 			until(func() bool { return goleak.Find(others) == nil })
-			require.Zero(t, d.PoolStats().InUseBytes+d.PoolStats().CachedBytes)
+			require.Zero(t, allPools(d))
 			return takeCensus(d)
 		}
 		run(t, d, max(cycles/10, len(queueKinds)))

@@ -104,7 +104,7 @@ func meddle(t *testing.T, d *platform.Device, closeEarly bool) {
 		}
 	}
 	m.close()
-	until(func() bool { return d.PoolStats().InUseBytes == 0 })
+	until(func() bool { return allPools(d).InUse == 0 })
 }
 
 // countOf returns what a counter holds after so many launches.

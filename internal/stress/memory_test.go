@@ -172,7 +172,7 @@ func TestAContextMayBeClosedUnderItsUsers(t *testing.T) {
 			r.close()
 			users.Wait()
 		}
-		until(func() bool { return outer.device.PoolStats().InUseBytes == 0 })
+		until(func() bool { return allPools(outer.device).InUse == 0 })
 	})
 }
 

@@ -28,7 +28,7 @@ func checkPlans(t *testing.T, devices ...*platform.Device) {
 	})
 	defer watchdog("the release of all buffers")()
 	for _, d := range devices {
-		until(func() bool { return d.PoolStats().InUseBytes == 0 })
+		until(func() bool { return allPools(d).InUse == 0 })
 	}
 }
 
