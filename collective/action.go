@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/tap"
 )
 
@@ -42,6 +43,10 @@ func (a *action) add(c *call) {
 
 func (a *action) Clone() cmdstate.Recordable {
 	return &action{Base: a.CloneBase(), member: a.member, calls: slices.Clone(a.calls)}
+}
+
+func (a *action) ListMemory(list prefetch.List) prefetch.List {
+	return prefetch.Add(list, prefetch.One(a))
 }
 
 // Note counts the larger buffer of each call.

@@ -8,6 +8,8 @@ import (
 	"sync/atomic"
 	"time"
 
+	"golang.org/x/sys/cpu"
+
 	"github.com/gpuq-go/gpuq/internal/core/resource"
 	"github.com/gpuq-go/gpuq/internal/hal"
 	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
@@ -35,9 +37,13 @@ type member struct {
 	serial     resource.Serial
 	timeout    atomic.Int64 // a time.Duration
 
-	pending          atomic.Int64 // commands that are enqueued, and have not ended
-	issued, finished atomic.Int64 // how many have been given to NCCL, and how many of those have ended
-	watching         atomic.Bool
+	pending  atomic.Int64 // commands that are enqueued, and have not ended
+	finished atomic.Int64 // those of the issued ones that have ended
+	watching atomic.Bool
+
+	_ cpu.CacheLinePad // the goroutine that calls NCCL uses what follows, while others enqueue and retire
+
+	issued atomic.Int64 // commands that have been given to NCCL
 
 	ended atomic.Pointer[error]
 	freed chan error // gets the outcome of freeing the communicator, and is then closed

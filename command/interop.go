@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/platform"
 )
 
@@ -56,6 +57,8 @@ type libraryCall struct {
 	cmdstate.Base
 	fn    func(context.Context, Handles) error
 	route cmdstate.Route // on a device that lends its streams
+
+	room [4]BufferHandle // for the Handles, so that most calls allocate nothing
 }
 
 func newLibraryCall(kind cmdstate.Kind, fn func(context.Context, Handles) error, buffers []platform.AnyBuffer, route cmdstate.Route) *Command {
@@ -66,10 +69,16 @@ func newLibraryCall(kind cmdstate.Kind, fn func(context.Context, Handles) error,
 	if err != nil {
 		return invalid(kind, err)
 	}
-	return newCommand(kind, &libraryCall{cmdstate.Using(uses), fn, route})
+	return newCommand(kind, &libraryCall{Base: cmdstate.Using(uses), fn: fn, route: route})
 }
 
-func (l *libraryCall) Clone() cmdstate.Recordable { return &libraryCall{l.CloneBase(), l.fn, l.route} }
+func (l *libraryCall) Clone() cmdstate.Recordable {
+	return &libraryCall{Base: l.CloneBase(), fn: l.fn, route: l.route}
+}
+
+func (l *libraryCall) ListMemory(list prefetch.List) prefetch.List {
+	return prefetch.Add(prefetch.Add(list, prefetch.One(l)), l.Resources().Uses)
+}
 
 func (l *libraryCall) Accept(t *cmdstate.Target) (cmdstate.Route, error) {
 	if t.Device.Info.Features.Has(hal.Lends) {
@@ -79,7 +88,7 @@ func (l *libraryCall) Accept(t *cmdstate.Target) (cmdstate.Route, error) {
 }
 
 func (l *libraryCall) Call(ctx context.Context, n hal.Native) error {
-	return l.fn(ctx, Handles{Stream: n.Stream, Context: n.Context, Device: n.Device, Buffers: handlesOf(l.Resources().Uses)})
+	return l.fn(ctx, Handles{Stream: n.Stream, Context: n.Context, Device: n.Device, Buffers: appendHandles(l.room[:0], l.Resources().Uses)})
 }
 
 // Run lends a stream from the device's pool, and waits for it.
@@ -98,17 +107,18 @@ func (l *libraryCall) Run(ctx context.Context, t *cmdstate.Target) (err error) {
 	return l.Call(ctx, hal.Native{})
 }
 
-func handlesOf(uses []cmdstate.Use) []BufferHandle {
-	handles := make([]BufferHandle, len(uses))
-	for i, u := range uses {
-		handles[i].Bytes = int(u.Region.Size)
-		memory, handled := u.Region.Memory.(hal.Handled)
+func appendHandles(handles []BufferHandle, uses []cmdstate.Use) []BufferHandle {
+	for i := range uses {
+		region := &uses[i].Region
+		handle := BufferHandle{Bytes: int(region.Size)}
+		memory, handled := region.Memory.(hal.Handled)
 		if handled {
-			handles[i].Memory, handles[i].Offset = memory.Handle(), int(u.Region.Offset)
+			handle.Memory, handle.Offset = memory.Handle(), int(region.Offset)
 		}
-		if !handled || u.Region.Memory.Address() != 0 {
-			handles[i].Pointer = uintptr(u.Region.Address())
+		if !handled || region.Memory.Address() != 0 {
+			handle.Pointer = uintptr(region.Address())
 		}
+		handles = append(handles, handle)
 	}
 	return handles
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/resource"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/tap"
 	"github.com/gpuq-go/gpuq/platform"
 )
@@ -190,6 +191,13 @@ func (l *launch) Clone() cmdstate.Recordable {
 
 func (*launch) HostMemory() ([]byte, bool) { return nil, true }
 
+func (l *launch) ListMemory(list prefetch.List) prefetch.List {
+	list = prefetch.Add(list, prefetch.One(l))
+	list = prefetch.Add(list, l.Resources().Uses)
+	list = prefetch.Add(list, l.op.Args)
+	return prefetch.Add(list, l.values)
+}
+
 func (l *launch) Subject() string { return l.kernel.Name }
 
 func (l *launch) Note(c *tap.Command) {
@@ -225,16 +233,18 @@ func (l *launch) Accept(t *cmdstate.Target) (cmdstate.Route, error) {
 }
 
 func (l *launch) Lower(_ *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cmdstate.Route) {
+	return hal.AppendLaunch(ops, l.Operation()), cmdstate.OnDevice
+}
+
+func (l *launch) Operation() *hal.Launch {
 	if l.op.Global[0] == 0 {
-		return ops, cmdstate.OnDevice
+		return nil
 	}
 	uses := l.Resources().Uses
 	for i := range uses {
 		l.op.Args[uses[i].Arg-1].Region = uses[i].Region
 	}
-	ops = append(ops, hal.Op{}) // a literal with fields would be built on the stack, and copying that stalls
-	ops[len(ops)-1].Verb, ops[len(ops)-1].Launch = hal.VerbLaunch, &l.op
-	return ops, cmdstate.OnDevice
+	return &l.op
 }
 
 func (l *launch) Run(_ context.Context, t *cmdstate.Target) error { return cmdstate.RunLowered(l, t) }

@@ -9,7 +9,8 @@ import (
 // stagingPiece is pinned memory through which a command's bytes go. It is the device's, or that of the command's graph.
 type stagingPiece struct {
 	hal.Region
-	lender *staging.Stager // set while it is the device's
+	lender   *staging.Stager // set while it is the device's
+	borrower uint64
 }
 
 // borrow reports false if there is no piece of at least size bytes to be had without blocking a queue.
@@ -18,14 +19,15 @@ func (p *stagingPiece) borrow(t *cmdstate.Target, size uint64) (ok bool) {
 		p.Region, ok = t.Recording.Stage(size)
 		return ok
 	}
-	if p.Region, ok = t.Device.Stager.Borrow(size); ok {
-		p.lender = t.Device.Stager
+	if p.Region, ok = t.Device.Stager.Borrow(uint64(t.Queue), size); ok {
+		p.lender, p.borrower = t.Device.Stager, uint64(t.Queue)
 	}
 	return ok
 }
 
 func (p *stagingPiece) giveBack() {
 	if p.lender != nil {
-		p.lender.Return(p.Region)
+		p.lender.Return(p.borrower, p.Region)
+		p.lender = nil
 	}
 }

@@ -52,7 +52,7 @@ func PrefetchToHost[T any](b *platform.Buffer[T]) *Command {
 	return newPrefetch("PrefetchToHost", b, true)
 }
 
-type prefetch struct {
+type migration struct {
 	cmdstate.Base
 	op hal.Placement
 }
@@ -65,14 +65,14 @@ func newPrefetch[T any](kind cmdstate.Kind, b *platform.Buffer[T], toHost bool) 
 	if view.Buffer.Kind != hal.ManagedMemory {
 		return invalid(kind, hal.Invalid("the buffer was not made with platform.Managed; for others there is Migrate"))
 	}
-	p := &prefetch{op: hal.Placement{ToHost: toHost}}
+	p := &migration{op: hal.Placement{ToHost: toHost}}
 	p.Resources().Uses = []cmdstate.Use{{View: view}}
 	return newCommand(kind, p)
 }
 
-func (p *prefetch) Clone() cmdstate.Recordable { return &prefetch{p.CloneBase(), p.op} }
+func (p *migration) Clone() cmdstate.Recordable { return &migration{p.CloneBase(), p.op} }
 
-func (p *prefetch) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cmdstate.Route) {
+func (p *migration) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cmdstate.Route) {
 	p.op.Region = p.Resources().Uses[0].Region
 	if p.op.Region.Size > 0 && t.Device.Info.Features.Has(hal.Prefetch) {
 		ops = append(ops, hal.Op{Verb: hal.VerbPrefetch, Prefetch: &p.op})
@@ -80,4 +80,6 @@ func (p *prefetch) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cm
 	return ops, cmdstate.OnDevice
 }
 
-func (p *prefetch) Run(_ context.Context, t *cmdstate.Target) error { return cmdstate.RunLowered(p, t) }
+func (p *migration) Run(_ context.Context, t *cmdstate.Target) error {
+	return cmdstate.RunLowered(p, t)
+}

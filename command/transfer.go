@@ -9,6 +9,7 @@ import (
 	"github.com/gpuq-go/gpuq/internal/core/staging"
 	"github.com/gpuq-go/gpuq/internal/hal"
 	"github.com/gpuq-go/gpuq/internal/hal/rectcopy"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/tap"
 	"github.com/gpuq-go/gpuq/platform"
 )
@@ -136,6 +137,10 @@ func (t *transfer) Clone() cmdstate.Recordable {
 	clone := new(*t)
 	clone.Resources().Uses = clone.uses[:len(t.Resources().Uses)]
 	return clone
+}
+
+func (t *transfer) ListMemory(list prefetch.List) prefetch.List {
+	return prefetch.Add(list, prefetch.One(t))
 }
 
 func (t *transfer) Note(c *tap.Command) {

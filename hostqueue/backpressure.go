@@ -146,8 +146,10 @@ func (s *scheduler) findUserBlocker(oldest *cmdstate.Node) (found bool) {
 // waitForOldest releases the lock while it waits. In order, the open batch stays open if the device has other batches
 // to work on, because cutting it here would give it a shape that the back end's cache never sees again.
 func (s *scheduler) waitForOldest(ctx context.Context) error {
-	oldest := s.pending.head
-	oldest = s.pastCollectives(oldest)
+	if s.tendLoans() {
+		return ctx.Err()
+	}
+	oldest := s.pastCollectives(s.pending.head)
 	keepOpen := !s.outOfOrder && oldest.Phase() == cmdstate.OnStream && oldest.Point <= s.streams.of(oldest).timeline.accepted
 	if keepOpen {
 		s.gather.beginThrottle()

@@ -123,6 +123,17 @@ func (b *openBatch) mergeMarkers() {
 	b.owners.Drop(kept)
 }
 
+// isBrief reports whether the operations of the last command, which is at point, are all brief.
+func (b *openBatch) isBrief(point uint64) bool {
+	ops, owners := b.ops.Items(), b.owners.Items()
+	for i := len(ops) - 1; i >= 0 && owners[i] == point; i-- {
+		if !ops[i].IsBrief() {
+			return false
+		}
+	}
+	return true
+}
+
 // withdraw drops the work of the commands that have failed. Their waits and markers stay, because later commands
 // count on them.
 func (b *openBatch) withdraw(failed func(owner uint64) bool) {

@@ -1,6 +1,7 @@
 package hostqueue
 
 import (
+	"cmp"
 	"context"
 	"sync"
 	"sync/atomic"
@@ -13,7 +14,7 @@ import (
 // never end returns [ErrDeadlock]. A goroutine that a host function has started does not count as running it.
 func HostFuncContext() (context.Context, bool) {
 	if task := runningFunctions.current(); task != nil {
-		return task, true
+		return cmp.Or(task.successor, task), true
 	}
 	return context.Background(), false
 }

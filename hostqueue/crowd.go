@@ -7,6 +7,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
 )
 
@@ -150,8 +151,28 @@ func (s *scheduler) soleMarker(n *cmdstate.Node) *queueStream {
 // dozeOn waits for a stream from soleMarker, and retires it. That saves the crowd a watcher for each request.
 func (s *scheduler) dozeOn(ctx context.Context, qs *queueStream, point uint64) {
 	qs.stream.Doze(point, ctx.Done())
+	prefetch.ToWrite(prefetch.One(s))
+	prefetch.ToWrite(prefetch.One(qs))
 	s.releaseStreams()
 	s.mu.Lock()
 	defer s.unlock()
+	qs.prefetchRequest()
 	s.advance()
+}
+
+// prefetchRequest is for a goroutine that has slept, and has most likely woken on another core. It loads what retiring its request
+// touches, which is also what its next one will be made of.
+func (qs *queueStream) prefetchRequest() {
+	const longest = 32 // commands
+	nodes := qs.timeline.commands.Items()
+	if len(nodes) > longest {
+		return
+	}
+	cmdstate.PrefetchForRetiring(nodes)
+	qs.touched = qs.touched[:0]
+	for _, n := range nodes {
+		qs.touched = n.ListMemory(qs.touched)
+	}
+	qs.touched.Fetch()
+	prefetch.ToWrite(qs.batch.ops.Room(len(nodes) + 1))
 }

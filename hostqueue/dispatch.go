@@ -5,6 +5,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
 )
 
 // dispatcher is the state of handing a queue's operations to its streams.
@@ -125,7 +126,7 @@ func (s *scheduler) dispatchFor(call arrival) {
 func (s *scheduler) submit(qs *queueStream) {
 	s.dispatcher.submissions++
 	if a := qs.ahead; a != nil {
-		a.mu.Lock()
+		spinwait.Lock(&a.mu)
 		defer a.mu.Unlock()
 		s.record(qs, a.takeBehind())
 	}

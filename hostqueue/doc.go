@@ -44,5 +44,5 @@
 //
 // If no call follows, flusher.go does steps 5 and 6. Host functions and large transfers leave after step 3, and run
 // on a goroutine (host.go). share.go lets streams submit together, and crowd.go changes steps 5 and 6 when many goroutines
-// wait at once. run.go and requestline.go have [Queue.Run].
+// wait at once. run.go has [Queue.Run], and requestline.go, readylaunch.go and lineserver.go its way through a crowd.
 package hostqueue

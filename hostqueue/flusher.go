@@ -15,6 +15,9 @@ import (
 const (
 	// fastPeriod is the flusher's period while any queue gathers launches. The kernel adds some 50 µs to it.
 	fastPeriod = 15 * time.Microsecond
+	// crowdedPeriod stands in for that in a crowd, where a request takes longer anyway, and each round takes cache lines from
+	// hundreds of queues.
+	crowdedPeriod = 200 * time.Microsecond
 	// tick is its period otherwise, and how long a queue must be quiet before it is left to its watchers.
 	tick = time.Millisecond
 	// An enqueuer whose gaps are shorter than busyGap mostly adds markers and retires for itself, and is slowed by
@@ -165,6 +168,8 @@ func (f *flusher) run() {
 
 		fast = fast && !oneProcessor // a nap would keep the processor from the enqueuer
 		switch wasFast := f.fast.Swap(fast); {
+		case fast && f.crowd.isCrowded():
+			spinwait.Nap(crowdedPeriod)
 		case fast:
 			spinwait.Nap(fastPeriod)
 		case wasFast: // a queue that began to gather during this round saw no need to wake the flusher, so look again

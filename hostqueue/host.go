@@ -27,6 +27,8 @@ type hostTask struct {
 	context.Context
 	node   *cmdstate.Node
 	action cmdstate.Action
+
+	successor *hostTask // the one that its goroutine has gone on to, in a series of loans; only that goroutine uses it
 }
 
 type callerKey struct{}
@@ -57,7 +59,7 @@ func (s *scheduler) startOnHost(n *cmdstate.Node) {
 		n.Profile.Submitted = hostclock.Now()
 	}
 	n.Event.Advance(eventstate.Submitted)
-	s.steps = append(s.steps, &hostTask{s.hostWork.ctx, n, action})
+	s.steps = append(s.steps, &hostTask{Context: s.hostWork.ctx, node: n, action: action})
 }
 
 var errGoexit = errors.New("the function called runtime.Goexit")

@@ -22,7 +22,7 @@ import (
 type loan struct {
 	hostTask
 	stream  *queueStream
-	library cmdstate.Action // the command's, until it has that back
+	library cmdstate.Library // the command's, until it has that back
 	// waitsForPeers says that a marker behind the work would wait for other ranks, who may be waiting for what it covers.
 	waitsForPeers bool
 	ahead         *lookahead // nil if nothing may be lowered ahead
@@ -34,7 +34,7 @@ type loan struct {
 
 func (s *scheduler) newLoan(n *cmdstate.Node, qs *queueStream) *loan {
 	return &loan{
-		hostTask: hostTask{Context: s.hostWork.ctx, node: n}, stream: qs, library: n.Action,
+		hostTask: hostTask{Context: s.hostWork.ctx, node: n}, stream: qs, library: n.Action.(cmdstate.Library),
 		waitsForPeers: slices.ContainsFunc(n.Action.Resources().Parties, cmdstate.Party.HasPeers),
 	}
 }
@@ -80,16 +80,21 @@ func (l *loan) Run() eventstate.Task {
 		if !l.ready && !l.awaitStream() {
 			return nil
 		}
-		for {
-			if err := last.call(); err != nil || l.ahead == nil {
-				return err
+		runningFunctions.enter(&l.hostTask)
+		defer runningFunctions.leave()
+		lender := l.stream.native.(hal.Lender)
+		return lender.Lend(func(native hal.Native) error {
+			for {
+				if err := last.library.Call(last, native); err != nil || l.ahead == nil {
+					return err
+				}
+				next := l.ahead.runLeg(lender)
+				if next == nil {
+					return nil
+				}
+				last, l.successor = next, &next.hostTask
 			}
-			next := l.ahead.runLeg()
-			if next == nil {
-				return nil
-			}
-			last = next
-		}
+		})
 	}, func(err error) []eventstate.Step {
 		defer func() {
 			for _, stream := range l.waitedFor {
@@ -99,12 +104,6 @@ func (l *loan) Run() eventstate.Task {
 		}()
 		return last.end(err)
 	})
-}
-
-func (l *loan) call() error {
-	runningFunctions.enter(&l.hostTask)
-	defer runningFunctions.leave()
-	return l.stream.native.(hal.Lender).Lend(func(native hal.Native) error { return l.library.(cmdstate.Library).Call(l, native) })
 }
 
 // awaitStream waits until a stream that was full has taken all that precedes the loan. It reports false if the function
@@ -190,6 +189,22 @@ func (l *loan) end(err error) []eventstate.Step {
 	s.admit(nil)
 	s.dispatch()
 	return s.unlockWithSteps()
+}
+
+// tendLoans is how an enqueuer that lacks room waits for a series of loans: it naps, and then does the work that a goroutine
+// would have been started for. Waiting for one of the commands would cut the series there. It releases the lock meanwhile, and
+// reports false if nothing has moved on.
+func (s *scheduler) tendLoans() bool {
+	qs := s.streams.first()
+	a, oldest, placed := qs.ahead, s.pending.head, qs.timeline.placed
+	if a == nil || s.pending.users < maxBatch {
+		return false
+	}
+	s.unlock()
+	spinwait.Nap(tendEvery)
+	s.mu.Lock()
+	a.tendLocked(s)
+	return s.pending.head != oldest || qs.timeline.placed != placed
 }
 
 // pastCollectives returns the command that an enqueuer who lacks room should wait for, in place of the oldest. Collectives

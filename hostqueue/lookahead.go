@@ -4,12 +4,14 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+	"time"
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/eventstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
 	"github.com/gpuq-go/gpuq/internal/sys/fifo"
 	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
+	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
 	"github.com/gpuq-go/gpuq/internal/tap"
 )
 
@@ -25,6 +27,8 @@ const (
 	maxLegs    = 192 // are lowered ahead
 	fewLegs    = 96  // with so few left, more are asked for. They outlast the waking of a thread
 	legsToTend = 4   // must have run before that, or a short series would start a goroutine for each
+
+	tendEvery = 200 * time.Microsecond // by an enqueuer that waits for room; fewLegs outlast it
 )
 
 // lookahead belongs to one goroutine's series of loans on an in-order queue.
@@ -47,9 +51,13 @@ type leg struct {
 	taken    int              // by the stream
 	touched  prefetch.List    // what running it reads and writes, besides the leg itself
 
-	opRoom   [3]hal.Op
-	nodeRoom [2]*cmdstate.Node
+	opRoom      [3]hal.Op
+	nodeRoom    [2]*cmdstate.Node
+	touchedRoom [2 * cmdstate.SpansPerCommand]prefetch.Span
 }
+
+// spareLegs recycles legs, which would otherwise be nearly half of what a loop of loans leaves for the collector.
+var spareLegs = sync.Pool{New: func() any { return new(leg) }}
 
 // beginLookahead is called when l has been given its stream.
 func (s *scheduler) beginLookahead(l *loan) {
@@ -66,7 +74,7 @@ func isObserved(n *cmdstate.Node) bool { return n.NeedsMarker || n.Event.Interes
 // lowerAhead lowers up to legsAtOnce legs, and reports whether more may follow.
 func (s *scheduler) lowerAhead(qs *queueStream) bool {
 	a := qs.ahead
-	a.mu.Lock()
+	spinwait.Lock(&a.mu)
 	last, count := a.running, a.ahead.Len()
 	if count > 0 && last != nil {
 		last = a.ahead.Items()[count-1].to
@@ -81,7 +89,7 @@ func (s *scheduler) lowerAhead(qs *queueStream) bool {
 		}
 		legs, last = append(legs, next), next.to
 	}
-	a.mu.Lock()
+	spinwait.Lock(&a.mu)
 	defer a.mu.Unlock()
 	for _, next := range legs {
 		a.ahead.Push(next)
@@ -101,7 +109,8 @@ func (s *scheduler) lowerLeg(from *loan) *leg {
 	if !isPlain(end) || end.Route != cmdstate.Lends {
 		return nil
 	}
-	next := &leg{from: from}
+	next := spareLegs.Get().(*leg)
+	next.from = from
 	next.ops, next.nodes = append(next.opRoom[:0], hal.Op{Verb: hal.VerbLibrary}), next.nodeRoom[:0]
 	for n := from.node.Next; n != end; n = n.Next {
 		if n.Route != cmdstate.OnDevice || !n.Action.Resources().Bind() {
@@ -123,19 +132,9 @@ func (s *scheduler) lowerLeg(from *loan) *leg {
 }
 
 func (l *leg) listTouched() {
-	prefetch.Add(&l.touched, l.to)
-	resources := l.to.library.Resources()
-	prefetch.Add(&l.touched, resources)
-	prefetch.AddSlice(&l.touched, resources.Uses)
+	l.touched = prefetch.Add(l.touchedRoom[:0], prefetch.One(l.to))
 	for _, n := range l.nodes {
-		prefetch.Add(&l.touched, n)
-	}
-	for _, op := range l.ops[1:] {
-		prefetch.Add(&l.touched, op.Launch)
-		prefetch.AddSlice(&l.touched, op.Launch.Args)
-		for i := range op.Launch.Args {
-			prefetch.AddSlice(&l.touched, op.Launch.Args[i].Value)
-		}
+		l.touched = n.ListMemory(l.touched)
 	}
 }
 
@@ -147,15 +146,13 @@ func (a *lookahead) warm() {
 		legs[0].touched.Fetch()
 	}
 	if len(legs) > 1 {
-		var second prefetch.List
-		prefetch.Add(&second, legs[1])
-		second.Fetch()
+		prefetch.ToWrite(prefetch.One(legs[1]))
 	}
 }
 
 // runLeg is called when the running loan's function has succeeded. It returns the loan whose function is next, or nil.
-func (a *lookahead) runLeg() *loan {
-	a.mu.Lock()
+func (a *lookahead) runLeg(lender hal.Lender) *loan {
+	spinwait.Lock(&a.mu)
 	defer a.mu.Unlock()
 	if a.ahead.Len() == 0 {
 		return nil
@@ -169,7 +166,7 @@ func (a *lookahead) runLeg() *loan {
 		a.marked = a.point - 1
 		next.ops = append(next.ops, hal.Op{Verb: hal.VerbSignal, Point: a.marked})
 	}
-	next.taken, _ = next.from.stream.native.Submit(next.ops) // the queue offers the rest again, and deals with any error
+	next.taken, _ = lender.Relend(next.ops) // the queue offers the rest again, and deals with any error
 	a.behind = append(a.behind, next)
 	if next.taken < len(next.ops) {
 		a.running = nil
@@ -194,6 +191,10 @@ func (l *leg) hasListeners() bool {
 func (a *lookahead) tend(s *scheduler) {
 	s.mu.Lock()
 	defer s.unlock()
+	a.tendLocked(s)
+}
+
+func (a *lookahead) tendLocked(s *scheduler) {
 	s.catchUp()
 	qs := s.streams.first()
 	for range maxLegs / legsAtOnce { // a bound, since the borrower may take legs as fast as they come
@@ -215,7 +216,7 @@ func (s *scheduler) stopAhead(seq uint64) {
 	if a == nil {
 		return
 	}
-	a.mu.Lock()
+	spinwait.Lock(&a.mu)
 	for a.ahead.Len() > 0 && a.ahead.Items()[a.ahead.Len()-1].to.node.Seq >= seq {
 		a.ahead.Truncate(a.ahead.Len() - 1)
 	}
@@ -226,7 +227,9 @@ func (s *scheduler) stopAhead(seq uint64) {
 
 // takeBehind needs a.mu.
 func (a *lookahead) takeBehind() (legs []*leg) {
-	legs, a.behind = a.behind, nil
+	if len(a.behind) > 0 {
+		legs, a.behind = a.behind, make([]*leg, 0, len(a.behind)) // so that the borrower need not grow it
+	}
 	return legs
 }
 
@@ -253,6 +256,8 @@ func (s *scheduler) record(qs *queueStream, legs []*leg) {
 		}
 		qs.borrower, l.to.node.Action = l.to.node, nil
 		l.to.node.SetPhase(cmdstate.OnGoroutine)
+		*l = leg{}
+		spareLegs.Put(l)
 	}
 	if len(legs) > 0 {
 		s.wakeDeviceWaiters(qs)

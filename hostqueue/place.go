@@ -58,6 +58,9 @@ func (s *scheduler) place(n *cmdstate.Node, qs *queueStream, call *arrival) bool
 
 // placed lets those who wait for n know that it is on a stream.
 func (s *scheduler) placed(n *cmdstate.Node, qs *queueStream, route cmdstate.Route, longCopy bool) {
+	if s.outOfOrder && !qs.batch.isBrief(n.Point) {
+		qs.lastLengthy = n.Point
+	}
 	n.Route = route
 	n.Event.Advance(eventstate.Submitted)
 	if s.synchronous { // so that the device has one command at a time, and a fault can be traced to it

@@ -2,23 +2,29 @@ package hostqueue
 
 import (
 	"sync"
-	"time"
+
+	"golang.org/x/sys/cpu"
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/eventstate"
 	"github.com/gpuq-go/gpuq/internal/sys/fifo"
-	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 )
 
 // requestLine is the Runs that wait for their turn on a crowded queue. Handing the queue's lock from one sleeping goroutine to
 // the next would cost several times the work of a request. So one goroutine, the server, enqueues for all in the order of
-// their arrival, and each caller sleeps once, until its request has ended.
+// their arrival (lineserver.go), and each caller sleeps once, until its request has ended.
 type requestLine struct {
+	_ cpu.CacheLinePad
+
 	mu      sync.Mutex
-	waiting fifo.List[*request]
+	waiting []*request
 	served  bool // there is a server
 
+	_ cpu.CacheLinePad // keeps what callers write apart from what the server does
+
 	moreFollow bool // under the queue's lock: the server is about to add another request, so a short batch should wait
+	share      int  // likewise: while it starts a request, one stream's part of the commands that are pending or in line
 }
 
 // enqueueInTurn returns when r has been enqueued, or has its err. If r has to wait in line, it returns only when r or its
@@ -63,10 +69,11 @@ func (s *scheduler) waitInRequestLine(r *request) {
 	if last := r.cmds[len(r.cmds)-1]; isCommand(last) {
 		defer nodeOf(last).Event.TimeWait()()
 	}
-	r.wake, r.spent = make(chan struct{}), make([]cmdstate.Action, 0, len(r.cmds))
+	r.prepare(s)
+	defer r.withdrawIfRejected()
 	l := &s.requests
 	l.mu.Lock()
-	l.waiting.Push(r)
+	l.waiting = append(l.waiting, r)
 	if !l.served {
 		l.served = true
 		go s.serveRequests()
@@ -85,81 +92,73 @@ func (s *scheduler) waitInRequestLine(r *request) {
 		}
 	}
 	s.mu.Lock() // the server has finished with it once it lets go of the lock
-	if r.epoch != nil {
-		r.epoch.Spent = nil
-	}
+	r.epoch.Spent = nil
 	s.unlock()
 	r.releaseSpent()
+}
+
+// prepare does what the caller can to spare the server, whose time limits the queue's rate: it makes the launches ready, allocates
+// for the server, and lists the memory that the server will need from this core's cache.
+func (r *request) prepare(s *scheduler) {
+	r.wake, r.spent, r.ready = make(chan struct{}), make([]cmdstate.Action, 0, len(r.cmds)), make([]readyLaunch, len(r.cmds))
+	var deps []cmdstate.Dep // for commitRequest to chain the commands
+	if s.outOfOrder {
+		deps = make([]cmdstate.Dep, len(r.cmds))
+	}
+	r.touched = make(prefetch.List, 0, 3*len(r.cmds)+6) // enough for ready launches and transfers
+	r.touched = prefetch.Add(prefetch.Add(r.touched, r.cmds), prefetch.One(r.epoch))
+	r.touched = prefetch.Add(prefetch.Add(r.touched, r.spent[:cap(r.spent)]), deps)
+	for i, c := range r.cmds {
+		if !isCommand(c) || !nodeOf(c).TryClaim(cmdstate.Preparing) {
+			return // the server will reject it
+		}
+		n := nodeOf(c)
+		r.ready[i].replace(n, &s.target)
+		if s.outOfOrder && n.Deps == nil {
+			n.Deps = deps[i : i : i+1]
+		}
+		if i == len(r.cmds)-1 {
+			r.touched = n.Event.ExpectWaiter(r.touched)
+		}
+		r.touched = n.ListMemory(r.touched)
+		n.SetClaim(cmdstate.Unclaimed)
+	}
+}
+
+func (r *request) withdrawIfRejected() {
+	for i := 0; r.err != nil && i < len(r.ready); i++ {
+		if l := &r.ready[i]; l.Action != nil {
+			l.withdraw(nodeOf(r.cmds[i]))
+		}
+	}
 }
 
 func (r *request) lastSucceeded() bool { return nodeOf(r.cmds[len(r.cmds)-1]).Event.Err() == nil }
 
 func (r *request) releaseSpent() {
 	for _, action := range r.spent {
-		releaseAction(action, cmdstate.Succeeded)
+		action.Release(cmdstate.Succeeded)
 	}
 }
 
-// next returns nil if nobody waits, and whether more do.
-func (l *requestLine) next() (r *request, more bool) {
+// moveTo appends the requests that wait to the server's own list, and reports whether that has any.
+func (l *requestLine) moveTo(taken *fifo.List[*request]) bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	if l.waiting.Len() == 0 {
-		return nil, false
+	for _, r := range l.waiting {
+		taken.Push(r)
 	}
-	return l.waiting.Pop(), l.waiting.Len() > 0
+	clear(l.waiting)
+	l.waiting = l.waiting[:0]
+	return taken.Len() > 0
 }
 
 // retire ends the server's turn, unless somebody waits.
 func (l *requestLine) retire() bool {
 	l.mu.Lock()
 	defer l.mu.Unlock()
-	l.served = l.waiting.Len() > 0
+	l.served = len(l.waiting) > 0
 	return !l.served
-}
-
-func (s *scheduler) serveRequests() {
-	const linger = 50 * time.Microsecond // waking a thread takes about as long
-	const maxDeferred = 256              // requests, for which a stream that gets none of them may have to wait
-	for count := 1; ; count++ {
-		var r *request
-		var more bool
-		spinwait.Spin(linger, linger, func() bool {
-			r, more = s.requests.next()
-			return r != nil
-		})
-		if r == nil {
-			if s.requests.retire() {
-				return
-			}
-			continue
-		}
-		s.mu.Lock()
-		s.requests.moreFollow = false // it may have to wait for room
-		s.serve(r)
-		s.requests.moreFollow = more && count%maxDeferred != 0
-		s.startEnqueued()
-		if steps := s.unlockWithSteps(); steps != nil {
-			go eventstate.Run(steps) // waking their callers takes the time of several requests
-		}
-	}
-}
-
-func (s *scheduler) serve(r *request) {
-	err := s.roomFor(r)
-	if !r.claimed.CompareAndSwap(false, true) {
-		return
-	}
-	if err == nil {
-		err = s.acceptAll(r.cmds)
-	}
-	if r.err = err; err != nil {
-		close(r.wake)
-		return
-	}
-	nodeOf(r.cmds[len(r.cmds)-1]).Event.AddWaiter(eventstate.OnHost, r) // it is Created, and so has not ended
-	s.commitRequest(r)
-	r.epoch.Spent = &r.spent
 }
 
 // Step wakes the request's caller.

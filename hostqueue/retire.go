@@ -56,7 +56,13 @@ func (s *scheduler) retireThrough(qs *queueStream, point uint64) {
 	if t.nextMarker() == never || qs.retirer.blocked {
 		return
 	}
+	const prefetchAtOnce = 32
+	crowded, fetched := s.crowd.isCrowded(), t.retired // in a crowd, another core is likely to have enqueued the commands
 	for done := t.doneThrough(point, qs.native); t.retired < done; {
+		if crowded && t.retired >= fetched {
+			fetched = min(done, t.retired+prefetchAtOnce)
+			cmdstate.PrefetchForRetiring(t.commands.Items()[:fetched-t.retired])
+		}
 		n := t.oldest()
 		if len(n.Deps) > 0 && s.hasUnretiredDep(qs, n) {
 			return
@@ -117,7 +123,8 @@ func (s *scheduler) end(n *cmdstate.Node, err error) {
 		recordFailure(n, err)
 		abortParties(n, err)
 		releaseAction(n.Action, cmdstate.Failed)
-	case n.Epoch.Spent != nil && n.Kind == cmdstate.Launch:
+	case n.Epoch.Spent != nil && isRecycled(n):
+		releaseAction(n.Action, cmdstate.Spent)
 		*n.Epoch.Spent = append(*n.Epoch.Spent, n.Action)
 	default:
 		releaseAction(n.Action, cmdstate.Succeeded)
@@ -134,6 +141,15 @@ func (s *scheduler) end(n *cmdstate.Node, err error) {
 	if !n.Event.Ended() { // the event of a cancelled barrier has ended already
 		s.endEvent(n, err)
 	}
+}
+
+// isRecycled reports whether n is a ready launch or a transfer, whose actions know the outcome Spent.
+func isRecycled(n *cmdstate.Node) bool {
+	switch n.Action.(type) {
+	case *readyLaunch, cmdstate.StagedRead:
+		return true
+	}
+	return false
 }
 
 func (s *scheduler) endEvent(n *cmdstate.Node, err error) {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/command"
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/tap"
 )
 
@@ -29,7 +30,7 @@ func (q *Queue) Run(ctx context.Context, cmds ...*command.Command) error {
 	if err := s.runChecks(cmds); err != nil {
 		return err
 	}
-	r := &request{ctx: ctx, cmds: slices.Clone(cmds)}
+	r := &request{ctx: ctx, cmds: slices.Clone(cmds), epoch: new(cmdstate.Epoch)}
 	if s.enqueueInTurn(r); r.err != nil {
 		if r.err == ctx.Err() { //nolint:errorlint // only the context's own error says that nothing was rejected
 			cancelUnqueued(cmds)
@@ -58,6 +59,8 @@ type request struct {
 	// These are for a request in line.
 	claimed atomic.Bool       // by the server, or by a caller whose context has ended
 	spent   []cmdstate.Action // see cmdstate.Epoch.Spent
+	ready   []readyLaunch     // one for each command; those that have replaced no action are zero
+	touched prefetch.List     // what enqueuing it reads and writes
 	wake    chan struct{}     // closed when it is rejected, or its last command has ended
 }
 
@@ -82,7 +85,7 @@ func (s *scheduler) roomFor(r *request) error {
 
 // commitRequest commits commands that have been accepted.
 func (s *scheduler) commitRequest(r *request) {
-	r.epoch = &cmdstate.Epoch{Queue: s, Outer: s.pending.epoch}
+	r.epoch.Queue, r.epoch.Outer = s, s.pending.epoch
 	for i, c := range r.cmds {
 		n := nodeOf(c)
 		n.Epoch, n.NeedsMarker = r.epoch, i == len(r.cmds)-1

@@ -4,7 +4,6 @@ import (
 	"fmt"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/eventstate"
@@ -99,12 +98,12 @@ func (s *scheduler) open(target cmdstate.Target, c config) error {
 // close turns new commands away. The unlock that finds the queue empty releases it.
 func (s *scheduler) close() { s.state = max(s.state, closing) }
 
-// lock takes mu, and spins briefly before it sleeps. The holder is most likely in a call of the driver, which ends
-// sooner than a sleeping goroutine wakes.
+// lock takes mu, and spins briefly before it sleeps, except in a crowd.
 func (s *scheduler) lock() {
-	const slice = 20 * time.Microsecond
-	if !s.mu.TryLock() && (s.crowd.isCrowded() || !spinwait.Spin(slice, slice, s.mu.TryLock)) {
+	if s.crowd.isCrowded() {
 		s.mu.Lock()
+	} else {
+		spinwait.Lock(&s.mu)
 	}
 }
 

@@ -7,6 +7,7 @@ import (
 	"github.com/gpuq-go/gpuq/internal/core/resource"
 	"github.com/gpuq-go/gpuq/internal/core/streampool"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 )
 
 // The most streams that an out-of-order queue uses. Beyond that, independent commands queue up behind each other.
@@ -28,6 +29,8 @@ type queueStream struct {
 	borrower *cmdstate.Node // the command whose function has the stream now; see lend.go
 	ahead    *lookahead     // of that loan, or nil
 
+	lastLengthy uint64 // out of order: the point of the last command that is not brief
+
 	timeline timeline
 	batch    openBatch
 	waitable waitablePoints
@@ -36,6 +39,7 @@ type queueStream struct {
 	retirer  retirer
 	reclaim  reclaimCount
 	watch    streamWatch
+	touched  prefetch.List // room for prefetchRequest
 }
 
 // streamSet is a queue's streams.
@@ -102,7 +106,8 @@ func (s *scheduler) returnStreams() {
 }
 
 // chooseStream is for an out-of-order queue. It returns the stream on which n is least likely to wait for work that
-// it does not depend on. In order of preference, that is one whose last command n depends on, an idle one, a new one, and
+// it does not depend on. In order of preference, that is one whose last command n depends on, one that the
+// request line is filling, an idle one, a new one, and
 // the least loaded. It returns nil if all are lent and no more can be had.
 func (s *scheduler) chooseStream(n *cmdstate.Node) *queueStream {
 	streams := s.streams.all()
@@ -112,6 +117,9 @@ func (s *scheduler) chooseStream(n *cmdstate.Node) *queueStream {
 				return qs
 			}
 		}
+	}
+	if qs := s.streamToFill(); qs != nil {
+		return qs
 	}
 	// A copy behind a kernel, or a kernel behind a copy, would leave an engine idle, so that counts as a full stream.
 	load := func(qs *queueStream) int {

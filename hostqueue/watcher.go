@@ -128,8 +128,14 @@ func (w *watcher) Run() eventstate.Task {
 }
 
 func (w *watcher) sleep(point uint64) error {
-	if w.queue.crowd.isCrowded() {
-		if w.stream.Doze(point, nil); w.native.Reached() >= point {
+	for w.queue.crowd.isCrowded() {
+		if w.stream.Doze(point, nil); w.native.Reached() < point {
+			break
+		}
+		if !(*queueStream)(w).leftToServer(point) {
+			return nil
+		}
+		if point = w.watch.due.Load(); point == never {
 			return nil
 		}
 	}

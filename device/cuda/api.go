@@ -15,7 +15,7 @@ var cu struct {
 	deviceGetCount, deviceGet, deviceGetName, deviceGetAttribute, deviceTotalMem, deviceGetPCIBusID,
 	deviceCanAccessPeer, primaryCtxRetain,
 	threadExchangeStreamCaptureMode,
-	ctxPushCurrent, ctxPopCurrent, ctxGetLimit, ctxSetLimit, ctxGetStreamPriorityRange, ctxEnablePeerAccess,
+	ctxPushCurrent, ctxPopCurrent, ctxSetCurrent, ctxGetLimit, ctxSetLimit, ctxGetStreamPriorityRange, ctxEnablePeerAccess,
 	memAlloc, memAllocManaged, memFree, memHostAlloc, memFreeHost, memHostRegister, memHostUnregister,
 	memHostGetDevicePointer, memGetInfo, pointerGetAttribute,
 	ipcGetMemHandle, ipcOpenMemHandle, ipcCloseMemHandle,
@@ -48,7 +48,7 @@ func requiredSymbols() map[string]*dynlib.Func {
 
 		"cuThreadExchangeStreamCaptureMode": &cu.threadExchangeStreamCaptureMode,
 
-		"cuCtxPushCurrent_v2": &cu.ctxPushCurrent, "cuCtxPopCurrent_v2": &cu.ctxPopCurrent,
+		"cuCtxPushCurrent_v2": &cu.ctxPushCurrent, "cuCtxPopCurrent_v2": &cu.ctxPopCurrent, "cuCtxSetCurrent": &cu.ctxSetCurrent,
 		"cuCtxGetLimit": &cu.ctxGetLimit, "cuCtxSetLimit": &cu.ctxSetLimit,
 		"cuCtxGetStreamPriorityRange": &cu.ctxGetStreamPriorityRange, "cuCtxEnablePeerAccess": &cu.ctxEnablePeerAccess,
 

@@ -13,6 +13,8 @@ import (
 // come back with other buffers.
 const (
 	maxBranches = 8 // more are slower on an H100
+	// With cheapBranches the driver takes 0.43 µs to patch and launch a node, and with maxBranches 0.65, on an H200.
+	cheapBranches = 4
 
 	// A run is branched only if that is expected to save a third of its time. A launch counts 1.
 	crossCost = 3 // an edge between two branches
@@ -61,6 +63,8 @@ type allocationUses struct {
 
 // brancher holds a stream's working memory for branching.
 type brancher struct {
+	width int // the most branches for this submission
+
 	nodes    []branchNode // from 1; the first is the start of every branch
 	accesses []access
 	uses     []allocationUses
@@ -68,6 +72,7 @@ type brancher struct {
 
 	// The edges follow from the accesses alone, so a run with the same ones as the last that was scheduled has its edges.
 	lastAccesses []access
+	lastWidth    int
 	lastEdges    []edge // empty if branching did not pay
 }
 
@@ -77,8 +82,8 @@ func (s *stream) branch(p *plan) {
 	if !d.uses(useBranches) || len(p.launches) < minBranched || isChain(p.launches) || !b.findAccesses(d, p) || d.pollers.anyBeside(s) {
 		return
 	}
-	if !slices.Equal(b.accesses, b.lastAccesses) {
-		b.lastAccesses, b.lastEdges = append(b.lastAccesses[:0], b.accesses...), b.lastEdges[:0]
+	if b.width != b.lastWidth || !slices.Equal(b.accesses, b.lastAccesses) {
+		b.lastAccesses, b.lastWidth, b.lastEdges = append(b.lastAccesses[:0], b.accesses...), b.width, b.lastEdges[:0]
 		if end := b.schedule(); 3*(end+forkCost) > 2*len(p.launches) {
 			b.lastEdges = b.lastEdges[:0]
 		}
@@ -228,7 +233,7 @@ func (b *brancher) earliest(tails, needs *frontier) (best, bestStart int) {
 			return branch, b.nodes[needed].end
 		}
 	}
-	for branch, tail := range tails {
+	for branch, tail := range tails[:b.width] {
 		last := &b.nodes[tail]
 		start := last.end
 		if branch > 0 && start >= bestStart {

@@ -6,6 +6,7 @@ import (
 	"sync"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/goroutine"
 )
 
 // maxCarriers bounds the groups that run side by side. Further ones go out stream by stream.
@@ -14,6 +15,7 @@ const maxCarriers = 32
 // carrier is a stream that runs groups. A member's own would not do: its later work would wait for the other members too.
 type carrier struct {
 	*stream
+	user  goroutine.ID  // the last that has taken it
 	taken bool          // by a goroutine that is launching a group; the rest is then that one's
 	point uint64        // of the Signal behind its last group, or unsignaled
 	ends  []streamPoint // that group's last Signals
@@ -36,16 +38,38 @@ func (c *carrier) precedes(entry []streamPoint) bool {
 	return len(c.ends) > 0 && !slices.ContainsFunc(c.ends, func(p streamPoint) bool { return !p.isCoveredBy(entry) })
 }
 
-// take returns a carrier that will delay the group for nothing that it does not need, or nil. It prefers the first ones,
-// whose caches are the fullest.
-func (p *carrierPool) take(d *device, entry []streamPoint) *carrier {
-	p.mu.Lock()
+// choose returns a carrier that will delay the group for nothing that it does not need, or nil if a new one is better. It prefers
+// the first ones, whose caches are the fullest. But while several goroutines submit, each keeps to its own if it can, since
+// the driver patches a graph far more slowly when another core did so last.
+func (p *carrierPool) choose(user goroutine.ID, entry []streamPoint) *carrier {
+	var idle *carrier
+	contended := slices.ContainsFunc(p.carriers, func(c *carrier) bool { return c.taken })
 	for _, c := range p.carriers {
-		if !c.taken && (c.knownReached() >= c.point || c.precedes(entry)) {
-			c.taken = true
-			p.mu.Unlock()
+		switch {
+		case c.taken:
+		case c.precedes(entry):
 			return c
+		case contended && c.user != user && idle != nil, c.knownReached() < c.point:
+		case c.user == user || !contended:
+			return c
+		default:
+			idle = c
 		}
+	}
+	if p.count < maxCarriers/2 {
+		return nil
+	}
+	return idle
+}
+
+// take returns nil if no carrier suits the group, and there can be no more.
+func (p *carrierPool) take(d *device, entry []streamPoint) *carrier {
+	user := goroutine.Current()
+	p.mu.Lock()
+	if c := p.choose(user, entry); c != nil {
+		c.taken, c.user = true, user
+		p.mu.Unlock()
+		return c
 	}
 	if p.count == maxCarriers {
 		p.mu.Unlock()
@@ -60,7 +84,7 @@ func (p *carrierPool) take(d *device, entry []streamPoint) *carrier {
 		p.count--
 		return nil
 	}
-	c := &carrier{stream: opened.(*stream), taken: true}
+	c := &carrier{stream: opened.(*stream), taken: true, user: user}
 	p.carriers = append(p.carriers, c)
 	return c
 }

@@ -154,6 +154,9 @@ func (g *graph) add(n *graphNode, after []uintptr) error {
 // only later ones. All the calls are made in one passage to C, which would otherwise cost as much as a patch. They
 // include pushing the context, without which a patch crashes on every driver.
 func (s *stream) patchAndLaunch(g *graph, p *plan) error {
+	if s.caller != anyThread {
+		return s.launchAfterLibrary(g, p)
+	}
 	s.series.Add(cu.ctxPushCurrent, s.device.context)
 	for i, l := range p.launches {
 		s.addPatch(g, i, l)

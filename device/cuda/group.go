@@ -9,6 +9,7 @@ import (
 	"time"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
 )
 
@@ -20,8 +21,9 @@ const (
 // group is held operations of several streams that will go out together. Until it is sealed, the device's sharing guards
 // its contents, and from then on its own lock does.
 type group struct {
-	device *device
-	alone  bool // it is one Hold of one stream
+	device   *device
+	alone    bool // it is one Hold of one stream
+	branches int  // the most that a stream's own graph may have
 
 	previous atomic.Pointer[group] // the same stream's Hold before that, which goes first
 
@@ -145,6 +147,9 @@ func (c *contents) admits(s *stream, ops []hal.Op, earlier streamPoint) bool {
 }
 
 func (c *contents) add(s *stream, ops []hal.Op, earlier streamPoint) {
+	c.ops, c.nodes = slices.Grow(c.ops, len(ops)), slices.Grow(c.nodes, len(ops))
+	prefetch.ToWrite(c.ops[len(c.ops):][:len(ops)])
+	prefetch.ToWrite(c.nodes[len(c.nodes):][:len(ops)])
 	m := c.memberOf(s)
 	if m == nil {
 		s.launchedThrough.Store(earlier.point)
@@ -274,7 +279,7 @@ func (g *group) submitApart() error {
 		for end < len(g.ops) && g.nodes[end].stream == s {
 			end++
 		}
-		n, err := s.submitAlone(g.ops[g.next:end])
+		n, err := s.submitAlone(g.ops[g.next:end], g.branches)
 		if g.next += n; g.next < end {
 			return cmp.Or(err, errStreamFull)
 		}

@@ -32,6 +32,44 @@ func (s *stream) Lend(fn func(hal.Native) error) error {
 	return s.device.lendContext(func() error { return fn(s.native()) })
 }
 
+// callerState is what is known of the thread that holds the stream's lock.
+type callerState uint8
+
+const (
+	anyThread       callerState = iota
+	afterLibrary                // it is in Relend, and so locked, with a context pushed that the library may have replaced
+	contextRestored             // the same, and the device's context has been set again
+)
+
+// Relend implements hal.Lender. It usually sets the context along with a graph's launch, in one passage to C.
+func (s *stream) Relend(ops []hal.Op) (int, error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.caller = afterLibrary
+	n, err := s.submitLocked(ops, maxBranches)
+	if n == len(ops) {
+		if s.caller == afterLibrary || s.device.streamsNeedContext.Load() { // then it was set above another push
+			s.series.Call(cu.ctxSetCurrent, s.device.context) // it fails only once the process is ending
+		}
+		s.lent = true
+		s.notePolling()
+	}
+	s.caller = anyThread
+	return n, err
+}
+
+// launchAfterLibrary is patchAndLaunch within Relend.
+func (s *stream) launchAfterLibrary(g *graph, p *plan) error {
+	s.series.Add(cu.ctxSetCurrent, s.device.context)
+	for i, l := range p.launches {
+		s.addPatch(g, i, l)
+	}
+	s.series.Add(cu.graphLaunch, g.exec, s.handle)
+	s.calls, s.endsWith, s.caller = s.calls+1+uint64(len(g.nodes)/nodesPerCall), 0, contextRestored
+	_, result := s.series.Run()
+	return check(result)
+}
+
 // Drain implements hal.Lender.
 func (s *stream) Drain() {
 	_ = s.device.callInContext(cu.streamSynchronize, s.handle) // after a fault nothing runs either

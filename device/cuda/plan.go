@@ -1,6 +1,9 @@
 package cuda
 
-import "github.com/gpuq-go/gpuq/internal/hal"
+import (
+	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
+)
 
 // maxNodes bounds a plan: a run in which each operation lies between two stamps.
 const maxNodes = 2*maxGraph + 1
@@ -88,4 +91,29 @@ func (s *stream) planChain(run []hal.Op) bool {
 		}
 	}
 	return true
+}
+
+// prefetchOps loads what planning reads of operations that other cores have made.
+// Each pass follows the pointers that the one before it has asked for.
+func prefetchOps(ops []hal.Op) {
+	prefetch.ToRead(ops)
+	for i := range ops {
+		if op := &ops[i]; op.Launch != nil {
+			prefetch.ToRead(prefetch.One(op.Launch))
+		} else if op.Copy != nil {
+			prefetch.ToRead(prefetch.One(op.Copy))
+		}
+	}
+	for i := range ops {
+		if l := ops[i].Launch; l != nil {
+			prefetch.ToRead(l.Args)
+		}
+	}
+	for i := range ops {
+		if l := ops[i].Launch; l != nil {
+			for j := range l.Args {
+				prefetch.ToRead(l.Args[j].Value)
+			}
+		}
+	}
 }

@@ -83,8 +83,13 @@ func (s *stream) tryHold(ops []hal.Op, hasLaunch bool) (result hal.Held, obstacl
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	alone := len(ops) > maxShared && hasLaunch
-	if own != nil && own != sh.open && (!alone || !own.alone || !own.isNext()) {
-		return hal.NotHeld, own
+	if own != nil && own != sh.open {
+		if !alone || !own.alone {
+			return hal.NotHeld, own
+		}
+		if previous := own.previous.Load(); previous != nil && !previous.launched.Load() {
+			return hal.NotHeld, previous // and not own, which its submitter then goes on to while the caller fills another
+		}
 	}
 	joins := own != nil && own == sh.open
 	for i := range ops {
@@ -127,7 +132,7 @@ func (s *stream) lastSignal() (point uint64, covers bool) {
 }
 
 func (sh *sharing) newGroup(d *device) *group {
-	g := &group{device: d}
+	g := &group{device: d, branches: maxBranches}
 	if last := len(sh.spare) - 1; last >= 0 {
 		g.contents, sh.spare = sh.spare[last], sh.spare[:last]
 	}
@@ -138,7 +143,9 @@ func (sh *sharing) newGroup(d *device) *group {
 func (sh *sharing) addAlone(s *stream, ops []hal.Op, earlier streamPoint, previous *group) {
 	g := sh.newGroup(s.device)
 	g.alone = true
-	g.previous.Store(previous)
+	if g.previous.Store(previous); previous != nil { // submitting is slower than the stream's callers, and so than the GPU
+		g.branches = cheapBranches
+	}
 	g.add(s, ops, earlier)
 	sh.sealed = append(sh.sealed, g)
 	sh.groups.Add(1)
@@ -174,10 +181,11 @@ func (sh *sharing) seal() *group {
 
 // launched forgets a group, and keeps its memory for another.
 func (sh *sharing) launched(g *group) {
+	emptied := g.emptied()
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	sh.sealed = slices.DeleteFunc(sh.sealed, func(other *group) bool { return other == g })
-	sh.spare = append(sh.spare, g.emptied())
+	sh.spare = append(sh.spare, emptied)
 	sh.groups.Add(-1)
 }
 
@@ -188,6 +196,7 @@ func (d *device) Flush() (bool, error) {
 		return false, nil
 	}
 	defer g.mu.Unlock()
+	prefetchOps(g.ops[g.next:])
 	err := g.launchLocked()
 	if errors.Is(err, errStreamFull) {
 		return false, nil

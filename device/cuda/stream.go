@@ -15,7 +15,8 @@ import (
 // the two is a bound on what the driver still holds.
 const (
 	maxCalls    = 768 // the difference at which Submit returns a short count
-	reportEvery = 192 // the calls between two writes of the count
+	reportFrom  = 512 // the difference below which the count is not written
+	reportEvery = 192 // the fewest calls between two writes of the count
 
 	nodesPerCall = 32 // a long graph fills the stream faster than a launch
 	libraryCalls = 8  // a guess at how many calls a library makes when it is lent the stream
@@ -36,12 +37,13 @@ type stream struct {
 	carried         atomic.Pointer[carriedWork] // its last work, if that went out on another CUstream
 
 	mu        sync.Mutex
-	calls     uint64  // how many calls have put work on the stream
-	reported  uint64  // the count that the GPU was last asked to write to progress.calls
-	eventsDue int     // how many more Signals are to be events, because of a long copy
-	signaled  uint64  // the point of the last Signal
-	endsWith  uint64  // the same if nothing has followed that Signal, and otherwise 0
-	lent      bool    // a library may be putting work on the stream
+	calls     uint64 // how many calls have put work on the stream
+	reported  uint64 // the count that the GPU was last asked to write to progress.calls
+	eventsDue int    // how many more Signals are to be events, because of a long copy
+	signaled  uint64 // the point of the last Signal
+	endsWith  uint64 // the same if nothing has followed that Signal, and otherwise 0
+	lent      bool   // a library may be putting work on the stream
+	caller    callerState
 	wakeEvent uintptr // the CUevent that Wait sleeps on, made at first use
 	outage    hal.Outage
 	rejoining hal.Outage
@@ -118,13 +120,18 @@ func (s *stream) Submit(ops []hal.Op) (int, error) {
 			return n, err
 		}
 	}
-	return s.submitAlone(ops)
+	return s.submitAlone(ops, maxBranches)
 }
 
 // submitAlone puts operations on the stream's own CUstream. None follows or waits for one that is held.
-func (s *stream) submitAlone(ops []hal.Op) (n int, err error) {
+func (s *stream) submitAlone(ops []hal.Op, branches int) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
+	return s.submitLocked(ops, branches)
+}
+
+func (s *stream) submitLocked(ops []hal.Op, branches int) (n int, err error) {
+	s.brancher.width = branches
 	if s.device.streamsNeedContext.Load() {
 		err = s.device.inContext(func() error {
 			n, err = s.submit(ops)
@@ -176,7 +183,7 @@ func (s *stream) submit(ops []hal.Op) (int, error) {
 
 // isFull reports whether the driver might block on another call, and has the GPU report its progress when that is due.
 func (s *stream) isFull() (bool, error) {
-	if s.calls-s.reported >= reportEvery {
+	if s.calls-s.reported >= reportEvery && s.calls-s.progress.calls.Load() >= reportFrom {
 		count := s.calls
 		if err := s.call(cu.streamWriteValue64, s.handle, addressOf(&s.progress.calls), uintptr(count), 0); err != nil {
 			return false, err

@@ -1,6 +1,7 @@
 package cuda
 
 import (
+	"slices"
 	"testing"
 	"time"
 
@@ -174,5 +175,22 @@ func TestAKernelThatMayWaitIsNotHeld(t *testing.T) {
 	onDouble(t, fakecuda.Latest, func(r *rig) {
 		r.advance.Info().Footprint = hal.Footprint{}
 		assert.Equal(r, hal.NotHeld, r.stream.(hal.Sharer).Hold(append(r.steps(1, 1), r.signal())))
+	})
+}
+
+func TestAStreamWhoseGroupsQueueUpGetsFewerBranches(t *testing.T) {
+	onDouble(t, fakecuda.Latest, func(r *rig) {
+		r.confine()
+		ops := slices.Concat(r.independent(hal.DeviceMemory), r.independent(hal.DeviceMemory), r.independent(hal.DeviceMemory))
+		roots := func(groups int) int {
+			for range groups {
+				require.Equal(r, hal.HeldFull, r.stream.(hal.Sharer).Hold(append(slices.Clone(ops), r.signal())))
+			}
+			r.run()
+			return len(ops) - len(r.stream.(*stream).brancher.lastEdges)
+		}
+		assert.Equal(r, maxBranches, roots(1))
+		assert.Equal(r, cheapBranches, roots(2))
+		assert.Equal(r, maxBranches, roots(1))
 	})
 }

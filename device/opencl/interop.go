@@ -20,5 +20,8 @@ func (s *stream) Lend(fn func(hal.Native) error) error {
 	return fn(hal.Native{Stream: s.queue, Context: s.device.context, Device: s.device.id})
 }
 
+// Relend implements hal.Lender.
+func (s *stream) Relend(ops []hal.Op) (int, error) { return s.Submit(ops) }
+
 // Drain implements hal.Lender.
 func (s *stream) Drain() { call(cl.Finish, s.queue) }

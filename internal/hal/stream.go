@@ -98,6 +98,16 @@ type Op struct {
 	Guard Guard
 }
 
+// AppendLaunch appends the operation for l, unless that is nil.
+func AppendLaunch(ops []Op, l *Launch) []Op {
+	if l == nil {
+		return ops
+	}
+	ops = append(ops, Op{}) // a literal with fields would be built on the stack, and copying that stalls
+	ops[len(ops)-1].Verb, ops[len(ops)-1].Launch = VerbLaunch, l
+	return ops
+}
+
 // Copy moves Dst.Size == Src.Size > 0 bytes between ranges that do not overlap. At least one side is memory of
 // the stream's device, of any kind. The other is the same, a [Slice], or memory of a peer (see [Peer]).
 // Either may also be an [Array]; see [Copy.HasArray].

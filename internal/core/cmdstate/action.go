@@ -6,6 +6,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/resource"
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 	"github.com/gpuq-go/gpuq/internal/tap"
 )
 
@@ -60,6 +61,7 @@ const (
 	Rejected  Outcome = iota // another command of its Enqueue was rejected; it may be enqueued again
 	Failed                   // it must not be recycled, because a lost device may still be reading its operations
 	Succeeded                // the event completes next
+	Spent                    // the same, but the action must not be recycled until a Release with Succeeded follows; see Epoch.Spent
 )
 
 // Action is what a command does. Accept, Lower, Finish and Release run under the queue's lock, and must not block.
@@ -70,6 +72,8 @@ type Action interface {
 	Note(*tap.Command)
 	// Resources is acquired before Accept, bound before Lower and Run, and released between Finish and Release.
 	Resources() *Resources
+	// ListMemory returns the list with what the other methods touch. It is only a hint.
+	ListMemory(prefetch.List) prefetch.List
 	// Accept checks the command against a queue's target. If it succeeds, Release follows.
 	Accept(*Target) (Route, error)
 	// Lower appends the operations of an OnDevice command, whose dependencies have ended or are on the device.
@@ -83,6 +87,13 @@ type Action interface {
 	Finish() error
 	// Release gives back what the action took. Its buffers may be freed already.
 	Release(Outcome)
+}
+
+// PlainLaunch is an action that is one launch and no more. It needs no Finish, and no queue's lock for Accept and Lower.
+type PlainLaunch interface {
+	Action
+	// Operation is Lower. It returns nil for a launch of no threads.
+	Operation() *hal.Launch
 }
 
 // Base is an action that does nothing but make its buffers resident. Other actions embed it.

@@ -11,8 +11,8 @@ type Epoch struct {
 
 	// Outer is set for the epoch of one Queue.Run. Its commands inherit from that too, and pass nothing on to it.
 	Outer *Epoch
-	// Spent, if set, takes the launches that succeed, for the Run's caller to release. That is a quarter of the time for which a
-	// request holds its queue's lock, which also guards this.
+	// Spent, if set, takes the launches and transfers that succeed, for the Run's caller to recycle on its own processor, where its next
+	// request will look for them. The queue's lock guards it.
 	Spent *[]Action
 }
 

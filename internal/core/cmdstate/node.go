@@ -143,8 +143,11 @@ func (n *Node) WhyClaimed() error {
 	case Recorded:
 		return hal.Invalid("the command has been recorded into a graph; enqueue the graph's Replay, or make a new one")
 	}
-	return hal.Invalid("the command is already enqueued; make a new one")
+	return ErrEnqueued
 }
+
+// ErrEnqueued rejects a command that a queue has already.
+var ErrEnqueued = hal.Invalid("the command is already enqueued; make a new one")
 
 // SetClaim passes the claim on, or gives it up. Only its holder may call it.
 func (n *Node) SetClaim(c Claim) { n.claim.Store(uint64(c)) }

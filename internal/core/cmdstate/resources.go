@@ -30,7 +30,8 @@ func (u *Use) Device() *resource.Device { return u.View.Buffer.Context.Devices[u
 type Resources struct {
 	Uses    []Use
 	Program *resource.Program
-	Frees   bool // the command is a Free: enqueuing it closes the buffers
+	queue   resource.QueueID // for which Program has been acquired
+	Frees   bool             // the command is a Free: enqueuing it closes the buffers
 
 	Pointers *Pointers // nil unless it is a launch with a platform.Ptr among its values
 	Replay   *ReplayResources
@@ -55,7 +56,7 @@ func (r *Resources) Acquire(t *Target, self *eventstate.Event) error {
 		if p.Context != t.Context {
 			return hal.Invalid("the kernel belongs to another context, on %s, and the queue is on %s", p.Context.Object.Device, t.Device.ID)
 		}
-		if !p.Acquire() {
+		if r.queue = t.Queue; !p.AcquireFor(r.queue) {
 			return resource.ErrProgramClosed
 		}
 	}
@@ -104,6 +105,11 @@ func (u *Use) acquire(t *Target, self *eventstate.Event) error {
 	return nil
 }
 
+// AreFixed reports whether Commit has nothing to do for a launch, and Bind has the same result whenever it is called.
+func (r *Resources) AreFixed() bool {
+	return r.Pointers == nil && !slices.ContainsFunc(r.Uses, func(u Use) bool { return !u.View.Buffer.IsFixed() })
+}
+
 // Release undoes Acquire.
 func (r *Resources) Release() {
 	leaveAll(r.Parties)
@@ -115,7 +121,7 @@ func (r *Resources) release(uses int) {
 		r.Uses[i].View.Buffer.Release()
 	}
 	if r.Program != nil {
-		r.Program.Release()
+		r.Program.ReleaseFor(r.queue)
 	}
 }
 

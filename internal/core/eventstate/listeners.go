@@ -4,6 +4,8 @@ import (
 	"slices"
 	"sync"
 	"sync/atomic"
+
+	"github.com/gpuq-go/gpuq/internal/sys/prefetch"
 )
 
 // listeners is everybody who waits for an event. Most events have none, so it is made on demand.
@@ -120,6 +122,14 @@ func (l *listeners) begin() {
 		close(l.begun)
 		l.begun = nil
 	}
+}
+
+// ExpectWaiter allocates what AddWaiter would, and returns list with that memory.
+func (e *Event) ExpectWaiter(list prefetch.List) prefetch.List {
+	l := e.listen(0)
+	defer l.mu.Unlock()
+	l.hostWaiters = slices.Grow(l.hostWaiters, 1)
+	return prefetch.Add(prefetch.Add(list, prefetch.One(l)), l.hostWaiters[:cap(l.hostWaiters)])
 }
 
 // AddWaiter has step run when the event ends. A waiter OnDevice runs at [Event.TakeDeviceWaiters] instead, if that

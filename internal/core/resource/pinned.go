@@ -17,6 +17,7 @@ type pinnedRanges struct {
 	mu    sync.RWMutex
 	byEnd btree.Map[uint64, *pinnedRange] // the ranges are disjoint
 	count atomic.Uint64                   // of those that were ever added
+	live  atomic.Int64                    // those in byEnd, which spares a lookup the lock while there are none. It rises before count does
 }
 
 // PinCount changes before any range is pinned.
@@ -61,6 +62,7 @@ func (p *pinnedRanges) reserve(b *Buffer) error {
 		other := p.overlapping(b.Host)
 		if other == nil {
 			start, end := boundsOf(b.Host)
+			p.live.Add(1)
 			p.count.Add(1)
 			p.byEnd.Set(end, &pinnedRange{start: start, end: end, buffer: b})
 			p.mu.Unlock()
@@ -94,6 +96,7 @@ func (p *pinnedRanges) remove(b *Buffer) {
 	p.change(b, func(r *pinnedRange) {
 		close(r.gone)
 		p.byEnd.Delete(r.end)
+		p.live.Add(-1)
 	})
 }
 
@@ -112,6 +115,9 @@ type Pin struct {
 // FindPin looks up a range that is not empty.
 func FindPin(host []byte, d *Device) Pin {
 	pin := Pin{Region: hal.Slice(host).Region(), Count: PinCount()}
+	if pinned.live.Load() == 0 {
+		return pin
+	}
 	pinned.mu.RLock()
 	defer pinned.mu.RUnlock()
 	r := pinned.overlapping(host)

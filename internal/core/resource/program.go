@@ -57,6 +57,7 @@ type Program struct {
 	Modules []Module
 
 	refs     Refs
+	commands queueRefs
 	exposure exposure // of its variables
 	object   *tap.Object
 	mu       sync.Mutex
@@ -84,6 +85,7 @@ func (c *Context) NewProgram(modules []Module) (*ProgramHandle, error) {
 	p.Context, p.Modules, p.byName = c, modules, map[string]*KernelHandle{}
 	p.globals = map[uint64]*Buffer{}
 	p.added.init()
+	p.commands.init(&p.refs)
 	for i := range modules {
 		modules[i].index()
 		p.kernels = append(p.kernels, map[string]hal.Kernel{})
@@ -115,12 +117,23 @@ func (p *Program) Release() {
 	}
 }
 
+// AcquireFor is Acquire for a command of a queue.
+func (p *Program) AcquireFor(q QueueID) bool { return p.commands.of(q).Acquire() }
+
+// ReleaseFor undoes AcquireFor. It never blocks.
+func (p *Program) ReleaseFor(q QueueID) {
+	if p.commands.of(q).Release() {
+		p.Release()
+	}
+}
+
 // Close unloads the code once nothing uses it and the device is idle. It never blocks.
 func (p *Program) Close() {
 	p.added.cancel()
 	if p.refs.Close() {
 		p.free()
 	}
+	p.commands.close(p)
 	p.exposure.end(p, p.Context)
 }
 

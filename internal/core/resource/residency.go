@@ -7,6 +7,11 @@ import (
 	"github.com/gpuq-go/gpuq/internal/hal"
 )
 
+// IsFixed reports whether b is plain memory that stays where it is, and that orders no command which uses it.
+func (b *Buffer) IsFixed() bool {
+	return !b.migrates && !b.IsReusable() && !b.SpansDevices() && !b.HoldsPointers() && b.Image == nil && !b.isObject && !b.isLoan
+}
+
 // Resident returns the buffer's storage on the device in slot, for a command that starts now. It reports false if the
 // driver must allocate or the contents must move. Conflicting uses on other devices have ended; see order.go.
 func (b *Buffer) Resident(slot int, write bool) (hal.Region, bool) {

@@ -5,7 +5,6 @@
 package staging
 
 import (
-	"math/bits"
 	"sync"
 	"sync/atomic"
 
@@ -43,8 +42,9 @@ type Stager struct {
 
 	restocking atomic.Bool
 
-	mu    sync.Mutex
-	free  [classes][]hal.Region
+	shelves [shelves]shelf
+
+	mu    sync.Mutex // taken before a shelf's
 	slabs [classes][]mempool.Block
 	open  bool
 }
@@ -79,7 +79,10 @@ func (s *Stager) Drain() error {
 		for _, slab := range slabs {
 			s.memory.Put(slab)
 		}
-		s.slabs[class], s.free[class] = nil, nil
+		s.slabs[class] = nil
+	}
+	for i := range s.shelves {
+		s.shelves[i].empty()
 	}
 	s.open = false
 	s.mu.Unlock()
@@ -99,77 +102,4 @@ func (s *Stager) pinChunk() (block mempool.Block, err error) {
 		return err
 	})
 	return block, err
-}
-
-func classOf(size uint64) int { return (bits.Len64((size-1)/minPiece) + 1) / 2 }
-
-// Borrow returns a piece of at least size bytes, if one is free. It never blocks.
-func (s *Stager) Borrow(size uint64) (hal.Region, bool) {
-	if size > MaxPiece {
-		return hal.Region{}, false
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	free := &s.free[classOf(size)]
-	if len(*free) == 0 {
-		return hal.Region{}, false
-	}
-	piece := (*free)[len(*free)-1]
-	*free = (*free)[:len(*free)-1]
-	return piece, true
-}
-
-// Return takes back a piece as Borrow gave it.
-func (s *Stager) Return(piece hal.Region) {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	free := &s.free[classOf(piece.Size)]
-	*free = append(*free, piece)
-}
-
-// RestockSoon is Restock for a caller that must not block.
-func (s *Stager) RestockSoon(size uint64) {
-	if s.wants(classOf(size)) && s.restocking.CompareAndSwap(false, true) {
-		go func() {
-			defer s.restocking.Store(false)
-			s.Restock(size)
-		}()
-	}
-}
-
-func (s *Stager) wants(class int) bool {
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	return s.lacks(class)
-}
-
-// lacks needs s.mu.
-func (s *Stager) lacks(class int) bool {
-	return s.open && len(s.free[class]) == 0 && len(s.slabs[class]) < maxSlabs
-}
-
-// Restock pins another slab of pieces for size, if none is free and the bound allows. It may block, so it is called by a
-// transfer that has taken the host's route for want of a piece.
-func (s *Stager) Restock(size uint64) {
-	if size == 0 || size > MaxPiece || s.info.HostAccess != hal.HostStaged {
-		return
-	}
-	class := classOf(size)
-	if !s.wants(class) {
-		return
-	}
-	slab, err := s.memory.Get(chunkSize)
-	if err != nil {
-		return // transfers then go through chunks, and report the shortage if it lasts
-	}
-	s.mu.Lock()
-	defer s.mu.Unlock()
-	if !s.lacks(class) {
-		s.memory.Put(slab)
-		return
-	}
-	s.slabs[class] = append(s.slabs[class], slab)
-	for offset, step := uint64(0), uint64(minPiece)<<(2*class); offset < chunkSize; offset += step {
-		s.free[class] = append(s.free[class], hal.Region{Memory: slab.Memory, Offset: offset, Size: step})
-	}
 }

@@ -24,10 +24,20 @@ type poller struct {
 }
 
 type dozer struct {
-	stream *Stream // retained
-	point  uint64
-	until  time.Duration
-	wake   chan struct{}
+	stream    *Stream // retained
+	point     uint64
+	until     time.Duration
+	cancelled <-chan struct{}
+	wake      chan struct{}
+}
+
+func (d *dozer) isCancelled() bool {
+	select {
+	case <-d.cancelled:
+		return true
+	default:
+		return false
+	}
 }
 
 // Doze sleeps until point is reached, cancelled is closed, or some milliseconds have passed.
@@ -35,7 +45,7 @@ func (s *Stream) Doze(point uint64, cancelled <-chan struct{}) {
 	if s.Native.Reached() >= point || !s.Retain() {
 		return
 	}
-	d := dozer{s, point, spinwait.Now() + maxDoze, make(chan struct{})}
+	d := dozer{s, point, spinwait.Now() + maxDoze, cancelled, make(chan struct{})}
 	p := &s.pool.poller
 	p.mu.Lock()
 	p.added = append(p.added, d)
@@ -44,10 +54,7 @@ func (s *Stream) Doze(point uint64, cancelled <-chan struct{}) {
 		go p.run()
 	}
 	p.mu.Unlock()
-	select {
-	case <-d.wake:
-	case <-cancelled:
-	}
+	<-d.wake // a select would lock cancelled, which all of a server's requests may share
 }
 
 func (p *poller) run() {
@@ -63,7 +70,7 @@ func (p *poller) run() {
 		}
 		now, before := spinwait.Now(), len(dozers)
 		dozers = slices.DeleteFunc(dozers, func(d dozer) bool {
-			done := d.stream.Native.Reached() >= d.point || now > d.until
+			done := d.stream.Native.Reached() >= d.point || now > d.until || d.isCancelled()
 			if done {
 				close(d.wake)
 				d.stream.Release()

@@ -92,6 +92,17 @@ func lentStreamGoesOn(r *rig) {
 	s.run(hal.Op{Verb: hal.VerbLibrary}, x.step())
 	x.check()
 
+	require.NoError(r, lender.Lend(func(hal.Native) error {
+		for range 3 {
+			taken, err := lender.Relend([]hal.Op{{Verb: hal.VerbLibrary}, x.step(), s.signal()})
+			require.NoError(r, err)
+			require.Equal(r, 3, taken)
+		}
+		return nil
+	}))
+	s.run(hal.Op{Verb: hal.VerbLibrary})
+	x.check()
+
 	s.submit(x.step())
 	require.NoError(r, lender.Lend(func(hal.Native) error { return nil }))
 	lender.Drain()

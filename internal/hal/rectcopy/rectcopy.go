@@ -32,6 +32,11 @@ func Simplify(c hal.Copy) hal.Copy {
 
 // Via splits c into a copy to packed storage at the start of buffer, and one from there.
 func Via(c hal.Copy, buffer hal.Region) (in, out hal.Copy) {
+	if c.Rect.Rows == 0 {
+		in.Dst, in.Src, out.Dst = buffer.Sub(0, c.Dst.Size), c.Src, c.Dst
+		out.Src, in.Staged, out.Staged = in.Dst, c.Staged, c.Staged
+		return in, out
+	}
 	in, out = c, c
 	in.Dst = buffer.Sub(0, Bytes(c))
 	out.Src = in.Dst
@@ -118,6 +123,11 @@ func AppendOps(ops []hal.Op, c *hal.Copy, takesBoxes bool) []hal.Op {
 	if c.Rect.Rows == 0 || takesBoxes {
 		return append(ops, hal.Op{Verb: hal.VerbCopy, Copy: c})
 	}
+	return appendRows(ops, c)
+}
+
+// appendRows is apart because its loop moves ops to the heap, which would cost every copy an allocation.
+func appendRows(ops []hal.Op, c *hal.Copy) []hal.Op {
 	for row := range Rows(*c) {
 		ops = append(ops, hal.Op{Verb: hal.VerbCopy, Copy: &row})
 	}

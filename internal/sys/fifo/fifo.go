@@ -16,6 +16,9 @@ func (l *List[T]) Len() int { return len(l.items) - l.head }
 // Items returns the items, oldest first. They may be changed in place until the next Push or Drop.
 func (l *List[T]) Items() []T { return l.items[l.head:] }
 
+// Room returns the storage that the next n items will take, as far as the list has it already.
+func (l *List[T]) Room(n int) []T { return l.items[len(l.items):min(len(l.items)+n, cap(l.items))] }
+
 // Push appends an item.
 func (l *List[T]) Push(item T) {
 	switch {

@@ -1,3 +1,4 @@
 package prefetch
 
-func fetch(address uintptr)
+func toWrite(s Span)
+func toRead(s Span)

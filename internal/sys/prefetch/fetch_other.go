@@ -2,4 +2,5 @@
 
 package prefetch
 
-func fetch(uintptr) {}
+func toWrite(Span) {}
+func toRead(Span)  {}

@@ -12,13 +12,14 @@ var memory [64 * lineBytes]byte
 func TestAListHasEachLineThatAnObjectTouches(t *testing.T) {
 	aligned := memory[-uintptr(unsafe.Pointer(&memory))%lineBytes:]
 	first := uintptr(unsafe.Pointer(&aligned[0]))
-	var l List
-	AddSlice(&l, aligned[:0])
-	AddSlice(&l, aligned[lineBytes-1:lineBytes+1])
-	Add(&l, (*[lineBytes]byte)(aligned[4*lineBytes:]))
-	assert.Equal(t, []uintptr{first, first + lineBytes, first + 4*lineBytes}, l.lines[:l.count])
+	l := Add(nil, aligned[1:1])
+	l = Add(l, aligned[lineBytes-1:lineBytes+1])
+	l = Add(l, One((*[lineBytes]byte)(aligned[4*lineBytes:])))
+	assert.Equal(t, List{{first, first + lineBytes + 1}, {first + 4*lineBytes, first + 5*lineBytes}}, l)
+}
 
-	AddSlice(&l, aligned)
-	assert.Equal(t, len(l.lines), l.count)
-	assert.NotPanics(t, (&List{count: 1}).Fetch, "an address that is not mapped")
+func TestAnAddressThatIsNotMappedDoesNoHarm(t *testing.T) {
+	unmapped := Span{0, 4 * lineBytes}
+	assert.NotPanics(t, List{unmapped}.Fetch)
+	assert.NotPanics(t, func() { toRead(unmapped) })
 }

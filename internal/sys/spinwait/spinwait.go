@@ -3,6 +3,7 @@ package spinwait
 
 import (
 	"runtime"
+	"sync"
 	"sync/atomic"
 	"time"
 
@@ -62,5 +63,14 @@ func Spin(budget, slice time.Duration, ready func() bool) bool {
 			runtime.Gosched()
 			yielded = Now()
 		}
+	}
+}
+
+// Lock takes a mutex that is held across calls of a driver. It spins briefly first, since such a call ends sooner than a sleeping
+// goroutine wakes, and the holder would have to wake it.
+func Lock(mu *sync.Mutex) {
+	const slice = 20 * time.Microsecond
+	if !mu.TryLock() && !Spin(slice, slice, mu.TryLock) {
+		mu.Lock()
 	}
 }

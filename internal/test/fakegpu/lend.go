@@ -15,12 +15,23 @@ var (
 
 // Lend implements [hal.Lender].
 func (s *stream) Lend(fn func(hal.Native) error) error {
-	must(!s.lent.Swap(true), "a stream is lent twice")
-	defer s.lent.Store(false)
 	handle := lastHandle.Add(1)
+	must(s.lentAs.Swap(handle) == 0, "a stream is lent twice")
+	defer s.lentAs.CompareAndSwap(handle, 0) // a Relend may have ended this loan, and another have begun
 	lentStreams.Store(handle, s)
 	defer lentStreams.Delete(handle)
 	return fn(hal.Native{Stream: handle})
+}
+
+// Relend implements [hal.Lender].
+func (s *stream) Relend(ops []hal.Op) (int, error) {
+	handle := s.lentAs.Swap(0)
+	must(handle != 0 && ops[0].Verb == hal.VerbLibrary, "a stream is lent again without having been lent")
+	n, err := s.Submit(ops)
+	if n == len(ops) {
+		s.lentAs.Store(handle)
+	}
+	return n, err
 }
 
 // Drain implements [hal.Lender].

@@ -19,8 +19,8 @@ type stream struct {
 
 	accepted, reached atomic.Uint64
 	unstarted         atomic.Int64
-	lent              atomic.Bool
-	submitting        sync.Mutex // these two only detect calls that overlap
+	lentAs            atomic.Uintptr // the handle under which it is lent, or 0
+	submitting        sync.Mutex     // these two only detect calls that overlap
 	waiting           sync.Mutex
 	timings           []timing
 }
@@ -77,7 +77,7 @@ func (s *stream) add(batch []hal.Op, op hal.Op, uses ...*object) []hal.Op {
 }
 
 func (s *stream) admit(op *hal.Op) error {
-	must(!s.lent.Load() || op.Verb == hal.VerbSignal, "a stream that is lent is given work")
+	must(s.lentAs.Load() == 0 || op.Verb == hal.VerbSignal, "a stream that is lent is given work")
 	switch {
 	case op.Verb == hal.VerbLibrary:
 		return s.device.enter(Signal)

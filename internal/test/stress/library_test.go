@@ -13,6 +13,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/command"
 	"github.com/gpuq-go/gpuq/event"
+	"github.com/gpuq-go/gpuq/hostqueue"
 	"github.com/gpuq-go/gpuq/internal/test/fakegpu"
 	"github.com/gpuq-go/gpuq/internal/tool/testkernels"
 	"github.com/gpuq-go/gpuq/platform"
@@ -93,7 +94,12 @@ func TestALoopOfLibraryCallsIsMeddledWith(t *testing.T) {
 					return nil
 				}, later
 			case 2:
-				l.hooks[call] = l.commands[call-1].Event().Wait
+				l.hooks[call] = func(context.Context) error {
+					ctx, _ := hostqueue.HostFuncContext() // it must be this call's, and not that of the first on the goroutine
+					err := l.commands[call-1].Event().Wait(ctx)
+					assert.ErrorIs(r, l.commands[call].Event().Wait(ctx), hostqueue.ErrDeadlock)
+					return err
+				}
 			case 3:
 				l.hooks[call] = func(ctx context.Context) error {
 					return other.Run(ctx, r.idle().After(l.commands[earlier].Event()))

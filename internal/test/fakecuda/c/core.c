@@ -165,6 +165,13 @@ CUresult cuCtxPushCurrent(CUcontext context) {
 	return CUDA_SUCCESS;
 }
 
+CUresult cuCtxSetCurrent(CUcontext context) {
+	CALL;
+	RULE(context && depth > 0, "a context is set that no pop will take off the thread");
+	stack[depth - 1] = context;
+	return CUDA_SUCCESS;
+}
+
 CUresult cuCtxPopCurrent(CUcontext* context) {
 	CALL;
 	RULE(depth > 0, "this thread pushed no context");

@@ -1,0 +1,38 @@
+package cmdstate
+
+import "github.com/gpuq-go/gpuq/internal/sys/prefetch"
+
+// SpansPerCommand is room for what ListMemory adds for a launch.
+const SpansPerCommand = 5
+
+// ListMemory returns l with what the queue reads and writes of n. The caller holds n's claim, or its queue's lock.
+func (n *Node) ListMemory(l prefetch.List) prefetch.List {
+	l = prefetch.Add(l, prefetch.One(n))
+	if n.Action == nil {
+		return l
+	}
+	return n.Action.ListMemory(l)
+}
+
+// ListMemory implements [Action].
+func (b *Base) ListMemory(l prefetch.List) prefetch.List {
+	return prefetch.Add(prefetch.Add(l, prefetch.One(b)), b.resources.Uses)
+}
+
+// PrefetchForRetiring loads what ending some commands touches, under their queue's lock. Each pass follows the pointers that the
+// one before it has asked for.
+func PrefetchForRetiring(nodes []*Node) {
+	for _, n := range nodes {
+		prefetch.ToWrite(prefetch.One(n))
+	}
+	for _, n := range nodes {
+		if n.Action != nil {
+			prefetch.ToRead(prefetch.One(n.Action.Resources()))
+		}
+	}
+	for _, n := range nodes {
+		if n.Action != nil {
+			prefetch.ToRead(n.Action.Resources().Uses)
+		}
+	}
+}
