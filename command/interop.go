@@ -58,7 +58,8 @@ type libraryCall struct {
 	fn    func(context.Context, Handles) error
 	route cmdstate.Route // on a device that lends its streams
 
-	room [4]BufferHandle // for the Handles, so that most calls allocate nothing
+	// room spares Call an allocation. It is apart, so that a function which keeps its Handles keeps no buffer alive.
+	room []BufferHandle
 }
 
 func newLibraryCall(kind cmdstate.Kind, fn func(context.Context, Handles) error, buffers []platform.AnyBuffer, route cmdstate.Route) *Command {
@@ -69,15 +70,16 @@ func newLibraryCall(kind cmdstate.Kind, fn func(context.Context, Handles) error,
 	if err != nil {
 		return invalid(kind, err)
 	}
-	return newCommand(kind, &libraryCall{Base: cmdstate.Using(uses), fn: fn, route: route})
+	return newCommand(kind, &libraryCall{cmdstate.Using(uses), fn, route, make([]BufferHandle, len(uses))})
 }
 
 func (l *libraryCall) Clone() cmdstate.Recordable {
-	return &libraryCall{Base: l.CloneBase(), fn: l.fn, route: l.route}
+	return &libraryCall{l.CloneBase(), l.fn, l.route, make([]BufferHandle, len(l.room))}
 }
 
 func (l *libraryCall) ListMemory(list prefetch.List) prefetch.List {
-	return prefetch.Add(prefetch.Add(list, prefetch.One(l)), l.Resources().Uses)
+	list = prefetch.Add(list, prefetch.One(l))
+	return prefetch.Add(prefetch.Add(list, l.Resources().Uses), l.room)
 }
 
 func (l *libraryCall) Accept(t *cmdstate.Target) (cmdstate.Route, error) {

@@ -13,10 +13,11 @@ import (
 func (s *scheduler) serveRequests() {
 	const linger = 50 * time.Microsecond // waking a thread takes about as long
 	const maxDeferred = 256              // requests, for which a stream that gets none of them may have to wait
+	const recountEvery = 8               // requests; a stream's share depends on the length of the line
 	var taken fifo.List[*request]
 	for count := 1; ; count++ {
 		switch {
-		case taken.Len() > prefetchDepth && count%8 != 0: // the line's length counts in a stream's share
+		case taken.Len() > prefetchDepth && count%recountEvery != 0:
 		case taken.Len() > 0:
 			s.requests.moveTo(&taken)
 		case spinwait.Spin(linger, linger, func() bool { return s.requests.moveTo(&taken) || s.retireForLine() }):
@@ -76,7 +77,8 @@ func prefetchBehind(next []*request) {
 
 // streamToFill returns the stream of an out-of-order queue that the request in hand should join, or nil. Full batches on few
 // streams cost the host far less than short ones on many. So a stream whose work is all brief takes requests until it has its
-// share, which is what it would get anyway if the device were the slower side.
+// share, which is what it would get anyway if the device were the slower side. If that share is a batch or more, the stream
+// may exceed it to fill the batch that it has begun.
 func (s *scheduler) streamToFill() (first *queueStream) {
 	share := s.requests.share
 	if share == 0 {

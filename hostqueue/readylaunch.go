@@ -78,7 +78,7 @@ func (l *readyLaunch) Lower(_ *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op,
 	return hal.AppendLaunch(ops, l.op), cmdstate.OnDevice
 }
 
-// Release leaves a rejected launch to withdraw, and all the work for a spent one to its caller.
+// Release does nothing for a rejected launch or a spent one. The caller of Run then calls withdraw, or Release again.
 func (l *readyLaunch) Release(outcome cmdstate.Outcome) {
 	if outcome != cmdstate.Rejected && outcome != cmdstate.Spent {
 		releaseAction(l.Action, outcome)

@@ -148,3 +148,16 @@ func TestBriefWorkFillsAStreamUpToItsShare(t *testing.T) {
 	q.s.dispatch()
 	assert.Equal(t, []uint8{1, 1, 1, 2, 2, 2, 3}, streams)
 }
+
+func TestALaunchInLineKeepsNoHostMemory(t *testing.T) {
+	r, memory := newLineRig(t), []int32{0}
+	x, err := platform.Register(r.gpu, memory)
+	require.NoError(t, err)
+	add, err := r.program.Kernel("add")
+	require.NoError(t, err)
+	result := r.runInLine(r.ctx, r.add, command.Launch(add, command.NDRange(command.Dim(1)), x))
+	require.NoError(t, r.queue("other").Run(r.ctx, command.Free(x)))
+	r.release()
+	require.ErrorIs(t, <-result, platform.ErrClosed)
+	assert.Zero(t, memory[0])
+}

@@ -49,7 +49,8 @@ func (p *carrierPool) choose(user goroutine.ID, entry []streamPoint) *carrier {
 		case c.taken:
 		case c.precedes(entry):
 			return c
-		case contended && c.user != user && idle != nil, c.knownReached() < c.point:
+		case contended && c.user != user && idle != nil: // one of the others' is enough
+		case c.knownReached() < c.point: // it is busy
 		case c.user == user || !contended:
 			return c
 		default:

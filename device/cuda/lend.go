@@ -37,7 +37,7 @@ type callerState uint8
 
 const (
 	anyThread       callerState = iota
-	afterLibrary                // it is in Relend, and so locked, with a context pushed that the library may have replaced
+	afterLibrary                // it is in Relend, and so bound to its goroutine, with a context pushed that the library may have replaced
 	contextRestored             // the same, and the device's context has been set again
 )
 
@@ -48,7 +48,8 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 	s.caller = afterLibrary
 	n, err := s.submitLocked(ops, maxBranches)
 	if n == len(ops) {
-		if s.caller == afterLibrary || s.device.streamsNeedContext.Load() { // then it was set above another push
+		// Where streams need a context, submitLocked has pushed one, and setting that did not reach the library's.
+		if s.caller == afterLibrary || s.device.streamsNeedContext.Load() {
 			s.series.Call(cu.ctxSetCurrent, s.device.context) // it fails only once the process is ending
 		}
 		s.lent = true

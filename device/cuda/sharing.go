@@ -88,7 +88,8 @@ func (s *stream) tryHold(ops []hal.Op, hasLaunch bool) (result hal.Held, obstacl
 			return hal.NotHeld, own
 		}
 		if previous := own.previous.Load(); previous != nil && !previous.launched.Load() {
-			return hal.NotHeld, previous // and not own, which its submitter then goes on to while the caller fills another
+			// Two groups are held already. Launching only the older leaves the submitter one while the caller fills the next.
+			return hal.NotHeld, previous
 		}
 	}
 	joins := own != nil && own == sh.open
@@ -143,7 +144,8 @@ func (sh *sharing) newGroup(d *device) *group {
 func (sh *sharing) addAlone(s *stream, ops []hal.Op, earlier streamPoint, previous *group) {
 	g := sh.newGroup(s.device)
 	g.alone = true
-	if g.previous.Store(previous); previous != nil { // submitting is slower than the stream's callers, and so than the GPU
+	g.previous.Store(previous)
+	if previous != nil { // groups queue up, so the driver's cost limits the stream, and the GPU's speed does not
 		g.branches = cheapBranches
 	}
 	g.add(s, ops, earlier)

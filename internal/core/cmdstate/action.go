@@ -64,7 +64,8 @@ const (
 	Spent                    // the same, but the action must not be recycled until a Release with Succeeded follows; see Epoch.Spent
 )
 
-// Action is what a command does. Accept, Lower, Finish and Release run under the queue's lock, and must not block.
+// Action is what a command does. Accept, Lower, Finish and Release must not block, since they run under the queue's
+// lock, except for a [PlainLaunch] and after the outcome [Spent].
 type Action interface {
 	// Subject is what a message names besides the kind, or "".
 	Subject() string

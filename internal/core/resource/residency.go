@@ -7,9 +7,11 @@ import (
 	"github.com/gpuq-go/gpuq/internal/hal"
 )
 
-// IsFixed reports whether b is plain memory that stays where it is, and that orders no command which uses it.
+// IsFixed reports whether b is plain device memory that stays where it is, and orders no command that uses it. Nothing but
+// commands can see such memory, so no program can tell if it is kept for a while after Close.
 func (b *Buffer) IsFixed() bool {
-	return !b.migrates && !b.IsReusable() && !b.SpansDevices() && !b.HoldsPointers() && b.Image == nil && !b.isObject && !b.isLoan
+	isPlain := b.Host == nil && b.Image == nil && !b.isObject && !b.isLoan && !b.isImported
+	return isPlain && !b.migrates && !b.IsReusable() && !b.SpansDevices() && !b.HoldsPointers()
 }
 
 // Resident returns the buffer's storage on the device in slot, for a command that starts now. It reports false if the
