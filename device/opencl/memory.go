@@ -82,11 +82,14 @@ func (d *device) allocDevice(size uint64) (*buffer, error) {
 	if st == success { // a blocking write may still be under way, and would race with the first stream's
 		st = call(cl.Finish, d.service)
 	}
-	if st != success {
-		call(cl.ReleaseMemObject, b.handle)
-		return nil, st.from("clEnqueueWriteBuffer")
+	if st == success {
+		return b, nil
 	}
-	return b, nil
+	call(cl.ReleaseMemObject, b.handle)
+	if err = st.from("clEnqueueWriteBuffer"); errors.Is(err, hal.ErrOutOfMemory) && size > d.info.MaxAllocation {
+		return nil, d.tooLarge() // NVIDIA's driver tries such a size, and refuses it only if the memory is not free
+	}
+	return nil, err
 }
 
 func (d *device) allocPinned(size uint64) (*pinned, error) {
