@@ -71,7 +71,7 @@ func (r *stagedReads) obstacle(t *timeline, action cmdstate.Action) *cmdstate.No
 	}
 	start, end := addressesOf(slice)
 	for i := len(reads) - 1; i >= 0 && start < end; i-- {
-		if reads[i].start < end && start < reads[i].end {
+		if max(start, reads[i].start) < min(end, reads[i].end) { // two tests would be mispredicted for every other read
 			return t.at(reads[i].point)
 		}
 	}
