@@ -2,6 +2,7 @@ package hostqueue
 
 import (
 	"context"
+	"runtime"
 	"sync/atomic"
 	"time"
 
@@ -37,6 +38,14 @@ type crowd struct {
 func (c *crowd) isCrowded() bool { return c != nil && c.crowded.Load() }
 
 func (c *crowd) hasProcessorsToSpare() bool { return c.procs.Load() >= 4 }
+
+// takeTurn is for a waiter that has been woken. Go runs goroutines that wake each other ahead of those that have yielded or were
+// preempted, and on few processors they would keep those out for many rounds. So there, all yield.
+func (c *crowd) takeTurn() {
+	if !c.hasProcessorsToSpare() {
+		runtime.Gosched()
+	}
+}
 
 // enter counts a waiter, until leave is called with its result.
 func (c *crowd) enter() (period uint32) {

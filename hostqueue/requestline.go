@@ -66,6 +66,7 @@ func (l *requestLine) isServed() bool {
 
 func (s *scheduler) waitInRequestLine(r *request) {
 	defer s.crowd.leave(s.crowd.enter())
+	defer s.crowd.takeTurn()
 	if last := r.cmds[len(r.cmds)-1]; isCommand(last) {
 		defer nodeOf(last).Event.TimeWait()()
 	}

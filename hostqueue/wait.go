@@ -3,7 +3,6 @@ package hostqueue
 import (
 	"context"
 	"math"
-	"runtime"
 	"time"
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
@@ -89,9 +88,7 @@ func (s *scheduler) waitFor(ctx context.Context, n *cmdstate.Node) error {
 		s.unlock()
 		return s.await(ctx, n)
 	}
-	if !s.crowd.hasProcessorsToSpare() {
-		defer runtime.Gosched() // goroutines that wake each other share one time slice, and would keep the others out for all of it
-	}
+	defer s.crowd.takeTurn()
 	qs, point := s.soleMarker(n), n.Point
 	if qs == nil && n.Phase() == cmdstate.OnStream { // this saves Park from taking the lock again
 		n.Event.DoneUnwatched()
