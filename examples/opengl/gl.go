@@ -53,11 +53,11 @@ func generate(function string) uintptr {
 	return uintptr(name)
 }
 
-// makeContext makes a context current on this thread, with no display.
-func makeContext() error {
+// makeContext makes a context current on this thread, with no display, until destroy is called.
+func makeContext() (destroy func(), err error) {
 	library, err := purego.Dlopen("libEGL.so.1", purego.RTLD_NOW)
 	if err != nil {
-		return fmt.Errorf("install EGL, such as Debian's libegl1, libegl-mesa0 and libgl1-mesa-dri: %w", err)
+		return nil, fmt.Errorf("install EGL, such as Debian's libegl1, libegl-mesa0 and libgl1-mesa-dri: %w", err)
 	}
 	purego.RegisterLibFunc(&procAddress, library, "eglGetProcAddress")
 	var devices [16]uintptr
@@ -74,10 +74,13 @@ func makeContext() error {
 		version := []int32{eglMajorVersion, 3, eglMinorVersion, 3, eglNone}
 		context := bind[func(display, config, share uintptr, attributes *int32) uintptr]("eglCreateContext")(display, 0, 0, &version[0])
 		if context != 0 && uint32(call("eglMakeCurrent", display, 0, 0, context)) != 0 {
-			return nil
+			return func() {
+				call("eglMakeCurrent", display, 0, 0, 0)
+				call("eglDestroyContext", display, context)
+			}, nil
 		}
 	}
-	return errors.New("none of EGL's devices gives a context of OpenGL 3.3")
+	return nil, errors.New("none of EGL's devices gives a context of OpenGL 3.3")
 }
 
 // setUp prepares to draw a fan of so many vertices into a square picture, and returns the name of their buffer.

@@ -64,7 +64,8 @@ func main() {
 	}
 	device := must(chooseDevice(*id))
 	runtime.LockOSThread() // an OpenGL context belongs to a thread
-	check(makeContext())
+	destroy := must(makeContext())
+	defer destroy()
 	picture, how, err := render(context.Background(), device)
 	check(err)
 

@@ -16,8 +16,11 @@ import (
 
 func TestEachFormDrawsTheFlower(t *testing.T) {
 	formtest.Each(t, &forms, func(t *testing.T, device *platform.Device) {
-		runtime.LockOSThread() // the context ends with the thread
-		testenv.Require(t, "opengl", makeContext())
+		runtime.LockOSThread()
+		defer runtime.UnlockOSThread() // if the thread ended, Mesa's clean-up for it could race with that for the process
+		destroy, err := makeContext()
+		testenv.Require(t, "opengl", err)
+		defer destroy()
 		picture, how, err := render(t.Context(), device)
 		require.NoError(t, err)
 		assert.Error(t, verify(picture, 6))
