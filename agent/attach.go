@@ -8,6 +8,7 @@ import (
 	"runtime/debug"
 
 	"github.com/gpuq-go/gpuq/internal/sys/hostclock"
+	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
 	"github.com/gpuq-go/gpuq/internal/tap"
 )
 
@@ -145,7 +146,7 @@ func deliver(source *tap.Subscriber, a Agent) error {
 // Sync waits until the agent has handled the records of all that has happened so far, or has been detached. It
 // returns [Attachment.Err], or ctx's error if that ends first.
 func (at *Attachment) Sync(ctx context.Context) error {
-	if at.ended() {
+	if spinwait.IsClosed(at.done) {
 		return at.err
 	}
 	select {
@@ -175,17 +176,8 @@ func (at *Attachment) Dropped() uint64 { return at.source.Dropped() }
 
 // Err returns the panic or the failed Flush that detached the agent, or nil. That is also logged through log/slog.
 func (at *Attachment) Err() error {
-	if at.ended() {
+	if spinwait.IsClosed(at.done) {
 		return at.err
 	}
 	return nil
-}
-
-func (at *Attachment) ended() bool {
-	select {
-	case <-at.done:
-		return true
-	default:
-		return false
-	}
 }

@@ -52,7 +52,7 @@ func PrefetchToHost[T any](b *platform.Buffer[T]) *Command {
 	return newPrefetch("PrefetchToHost", b, true)
 }
 
-type migration struct {
+type managedPrefetch struct {
 	cmdstate.Base
 	op hal.Placement
 }
@@ -65,14 +65,14 @@ func newPrefetch[T any](kind cmdstate.Kind, b *platform.Buffer[T], toHost bool) 
 	if view.Buffer.Kind != hal.ManagedMemory {
 		return invalid(kind, hal.Invalid("the buffer was not made with platform.Managed; for others there is Migrate"))
 	}
-	p := &migration{op: hal.Placement{ToHost: toHost}}
+	p := &managedPrefetch{op: hal.Placement{ToHost: toHost}}
 	p.Resources().Uses = []cmdstate.Use{{View: view}}
 	return newCommand(kind, p)
 }
 
-func (p *migration) Clone() cmdstate.Recordable { return &migration{p.CloneBase(), p.op} }
+func (p *managedPrefetch) Clone() cmdstate.Recordable { return &managedPrefetch{p.CloneBase(), p.op} }
 
-func (p *migration) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cmdstate.Route) {
+func (p *managedPrefetch) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cmdstate.Route) {
 	p.op.Region = p.Resources().Uses[0].Region
 	if p.op.Region.Size > 0 && t.Device.Info.Features.Has(hal.Prefetch) {
 		ops = append(ops, hal.Op{Verb: hal.VerbPrefetch, Prefetch: &p.op})
@@ -80,6 +80,6 @@ func (p *migration) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, c
 	return ops, cmdstate.OnDevice
 }
 
-func (p *migration) Run(_ context.Context, t *cmdstate.Target) error {
+func (p *managedPrefetch) Run(_ context.Context, t *cmdstate.Target) error {
 	return cmdstate.RunLowered(p, t)
 }

@@ -8,6 +8,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/eventstate"
+	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
 )
 
 // Wait implements cmdstate.Queue. It is waitFor for a caller that may be a host function.
@@ -116,7 +117,7 @@ func (t *waitTable) of(function *eventstate.Event) (events []*eventstate.Event) 
 	waits := slices.Clone(t.byFunction[function])
 	t.mu.Unlock()
 	for _, w := range waits {
-		if isClosed(w.abandoned) {
+		if spinwait.IsClosed(w.abandoned) {
 			continue
 		}
 		for _, n := range w.commands() {

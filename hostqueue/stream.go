@@ -106,9 +106,8 @@ func (s *scheduler) returnStreams() {
 }
 
 // chooseStream is for an out-of-order queue. It returns the stream on which n is least likely to wait for work that
-// it does not depend on. In order of preference, that is one whose last command n depends on, one that the
-// request line is filling, an idle one, a new one, and
-// the least loaded. It returns nil if all are lent and no more can be had.
+// it does not depend on. In order of preference, that is one whose last command n depends on, one that the request line
+// is filling, an idle one, a new one, and the least loaded. It returns nil if all are lent and no more can be had.
 func (s *scheduler) chooseStream(n *cmdstate.Node) *queueStream {
 	streams := s.streams.all()
 	for _, dep := range n.Deps {

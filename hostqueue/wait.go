@@ -129,18 +129,9 @@ func (s *scheduler) spinFor(ctx context.Context, n *cmdstate.Node, budget, slice
 			s.advance()
 			s.unlock()
 		}
-		return n.Event.Ended() || isClosed(cancelled)
+		return n.Event.Ended() || spinwait.IsClosed(cancelled)
 	})
 	s.releaseStreams()
-}
-
-func isClosed(c <-chan struct{}) bool {
-	select {
-	case <-c:
-		return true
-	default:
-		return false
-	}
 }
 
 // canRetire reports whether any stream has reached its next marker. It needs no lock.

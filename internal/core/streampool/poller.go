@@ -31,15 +31,6 @@ type dozer struct {
 	wake      chan struct{}
 }
 
-func (d *dozer) isCancelled() bool {
-	select {
-	case <-d.cancelled:
-		return true
-	default:
-		return false
-	}
-}
-
 // Doze sleeps until point is reached, cancelled is closed, or some milliseconds have passed.
 func (s *Stream) Doze(point uint64, cancelled <-chan struct{}) {
 	if s.Native.Reached() >= point || !s.Retain() {
@@ -70,7 +61,7 @@ func (p *poller) run() {
 		}
 		now, before := spinwait.Now(), len(dozers)
 		dozers = slices.DeleteFunc(dozers, func(d dozer) bool {
-			done := d.stream.Native.Reached() >= d.point || now > d.until || d.isCancelled()
+			done := d.stream.Native.Reached() >= d.point || now > d.until || spinwait.IsClosed(d.cancelled)
 			if done {
 				close(d.wake)
 				d.stream.Release()

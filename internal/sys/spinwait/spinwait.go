@@ -74,3 +74,13 @@ func Lock(mu *sync.Mutex) {
 		mu.Lock()
 	}
 }
+
+// IsClosed polls a channel on which nothing is sent. A nil one is never closed.
+func IsClosed(c <-chan struct{}) bool {
+	select {
+	case <-c:
+		return true
+	default:
+		return false
+	}
+}
