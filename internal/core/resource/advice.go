@@ -41,11 +41,20 @@ func (v View) Advise(advice hal.Advice, about *Device) error {
 	}
 	b.mu.Lock()
 	defer b.mu.Unlock()
-	if advice != undo.advice && !slices.Contains(b.undo, undo) {
-		b.undo = append(b.undo, undo)
+	if advice == undo.advice {
+		return nil
+	}
+	if b.undo == nil {
+		b.undo = new(undoing)
+	}
+	if !slices.Contains(b.undo.hints, undo) {
+		b.undo.hints = append(b.undo.hints, undo)
 	}
 	return nil
 }
+
+// undoing is apart from its buffer, since few have any.
+type undoing struct{ hints []hint }
 
 // allocator returns the device whose pool a pinned or managed buffer came from, or nil, and the storage there.
 func (b *Buffer) allocator() (*Device, hal.Region) {
@@ -59,8 +68,11 @@ func (b *Buffer) allocator() (*Device, hal.Region) {
 
 // withdrawAdvice keeps the next buffer that gets the block from the pool from inheriting advice.
 func (b *Buffer) withdrawAdvice() {
+	if b.undo == nil {
+		return
+	}
 	owner, whole := b.allocator()
-	for _, undo := range b.undo {
+	for _, undo := range b.undo.hints {
 		_ = owner.Native.(hal.Adviser).Advise(whole, undo.advice, undo.about) // only a lost device fails here, and its queues report that
 	}
 }

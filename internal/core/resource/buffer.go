@@ -21,35 +21,39 @@ type BufferOptions struct {
 }
 
 // Buffer is storage on each device of a context. It is freed once it is closed and no command uses it.
+//
+// Its size is much of the cost of an allocation from the pool. It just fits the size class of 256 bytes.
 type Buffer struct {
 	BufferOptions
+	isObject   bool // it is a texture or a surface; see texture.go
+	isLoan     bool // it stands for an object of OpenGL's; see loan.go
+	isImported bool // another buffer owns its storage; see export.go
+	// A buffer migrates if it is deferred, or is device memory of a context with several devices. Otherwise copies
+	// never changes, and only queueUses needs mu. See residency.go.
+	migrates bool
+
 	Context *Context
 	Size    uint64
 	Host    []byte // all of it, if it is pinned, registered or managed
 	Image   *Image // set if it is an image; see image.go
 
-	isObject   bool // it is a texture or a surface; see texture.go
-	isLoan     bool // it stands for an object of OpenGL's; see loan.go
-	isImported bool // another buffer owns its storage; see export.go
+	refs     Refs
+	object   *tap.Object
+	program  *Program   // set if this is a program's variable, which the program keeps alive
+	copies   []storage  // by the device's slot in the context
+	onlyCopy [1]storage // backs copies in a context of one device
+	undo     *undoing   // what cancels the advice that it has been given; guarded by mu
 
-	refs    Refs
-	object  *tap.Object
-	program *Program  // set if this is a program's variable, which the program keeps alive
-	copies  []storage // by the device's slot in the context
-	undo    []hint    // what cancels the advice that it has been given; guarded by mu
-
-	exposure      exposure // see pointer.go
-	withdrawals   []func() // from each [hal.Exposer], and from BeforeFree
+	exposure      exposure    // see pointer.go
+	withdrawals   *withdrawal // from each [hal.Exposer], and from BeforeFree
 	holdsPointers atomic.Bool
+	place         int32 // in its context's buffers, from 1; guarded by the context's mu
 
 	queueUses *queueUses // set if its storage may be handed on in queue order; see reuse.go
 
-	// A buffer migrates if it is deferred, or is device memory of a context with several devices. Otherwise copies
-	// never changes, and only queueUses needs mu. See residency.go.
-	migrates bool
-	mu       sync.Mutex   // guards copies
-	moving   sync.Mutex   // held while storage is allocated or exposed, or the contents move
-	uses     []deviceUses // by slot, guarded by OrderLock
+	mu     sync.Mutex   // guards copies
+	moving sync.Mutex   // held while storage is allocated or exposed, or the contents move
+	uses   []deviceUses // by slot, guarded by OrderLock
 }
 
 // storage is a buffer's memory on one device.
@@ -84,9 +88,9 @@ func (c *Context) NewBuffer(size uint64, options BufferOptions) (*Buffer, error)
 }
 
 func (c *Context) newBuffer(size uint64, options BufferOptions) *Buffer {
-	b := &Buffer{BufferOptions: options, Context: c, Size: size, copies: make([]storage, len(c.Devices))}
-	if len(c.Devices) > 1 {
-		b.uses = make([]deviceUses, len(c.Devices))
+	b := &Buffer{BufferOptions: options, Context: c, Size: size}
+	if b.copies = b.onlyCopy[:]; len(c.Devices) > 1 {
+		b.copies, b.uses = make([]storage, len(c.Devices)), make([]deviceUses, len(c.Devices))
 	}
 	return b
 }
@@ -103,7 +107,7 @@ func (b *Buffer) adopt(provide func() error) (*Buffer, error) {
 	err := provide()
 	if err == nil {
 		b.object = b.Context.created(tap.Buffer, b.Size)
-		err = add(b.Context, b.Context.buffers, b)
+		err = b.Context.addBuffer(b)
 	}
 	if err != nil {
 		b.Close()
@@ -148,7 +152,7 @@ func (b *Buffer) IsVariable() bool { return b.program != nil }
 func (b *Buffer) Closed() bool { return b.refs.Closed() }
 
 func (b *Buffer) free() {
-	b.withdrawExposure()
+	b.withdrawals.run()
 	if b.Image != nil {
 		b.Image.closeObjects(b.Context)
 	}
@@ -158,7 +162,7 @@ func (b *Buffer) free() {
 		b.returnBlocks()
 	}
 	b.object.Freed()
-	remove(b.Context, b.Context.buffers, b)
+	b.Context.removeBuffer(b)
 }
 
 func (b *Buffer) returnBlocks() {

@@ -52,7 +52,7 @@ type Context struct {
 	closed         atomic.Bool
 	mu             sync.Mutex
 	queues         map[Queue]struct{}
-	buffers        map[*Buffer]struct{}
+	buffers        []*Buffer
 	programs       map[*Program]struct{}
 	dependants     map[Dependant]struct{}
 	background     int // releases that are running on goroutines of their own, which Close waits for
@@ -80,7 +80,7 @@ func NewContext(devices []*Device) (*ContextHandle, error) {
 	h := new(ContextHandle)
 	c := &h.context
 	c.Devices, c.backgroundDone = devices, sync.NewCond(&c.mu)
-	c.queues, c.buffers, c.programs = map[Queue]struct{}{}, map[*Buffer]struct{}{}, map[*Program]struct{}{}
+	c.queues, c.programs = map[Queue]struct{}{}, map[*Program]struct{}{}
 	c.dependants = map[Dependant]struct{}{}
 	c.announce()
 	for _, d := range devices {
@@ -176,7 +176,7 @@ func (c *Context) Close() error {
 	for _, d := range list(c, c.dependants) {
 		d.Close()
 	}
-	for _, b := range list(c, c.buffers) {
+	for _, b := range c.listBuffers() {
 		b.Close()
 	}
 	for _, p := range list(c, c.programs) {

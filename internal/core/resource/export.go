@@ -48,7 +48,7 @@ func (v View) Export() (hal.Region, []byte, error) {
 func (b *Buffer) BeforeFree(fn func()) {
 	b.moving.Lock()
 	defer b.moving.Unlock()
-	b.withdrawals = append(b.withdrawals, fn)
+	b.withdrawals = &withdrawal{fn, b.withdrawals}
 }
 
 // Import returns a buffer over memory that is somebody else's. Release, which may block, is called once in any case.

@@ -220,7 +220,7 @@ func (b *Buffer) expose(whole hal.Region) bool {
 	if b.exposure.begin(b) {
 		for slot, d := range b.Context.Devices {
 			if exposer, ok := d.Native.(hal.Exposer); ok {
-				b.withdrawals = append(b.withdrawals, exposer.Expose(b.copies[slot].region.Memory))
+				b.withdrawals = &withdrawal{exposer.Expose(b.copies[slot].region.Memory), b.withdrawals}
 			}
 		}
 		if b.IsReusable() {
@@ -234,9 +234,16 @@ func (b *Buffer) expose(whole hal.Region) bool {
 	return !b.Closed()
 }
 
-// withdrawExposure tells the back ends that no kernel uses the buffer's address any more.
-func (b *Buffer) withdrawExposure() {
-	for _, withdraw := range b.withdrawals {
-		withdraw()
+// withdrawal tells somebody that no kernel uses a buffer's address any more.
+type withdrawal struct {
+	tell    func()
+	earlier *withdrawal
+}
+
+// run tells all, oldest first. It accepts nil.
+func (w *withdrawal) run() {
+	if w != nil {
+		w.earlier.run()
+		w.tell()
 	}
 }

@@ -98,7 +98,7 @@ func (b *Buffer) freeShared() {
 		b.returnBlocks()
 	}
 	pinned.markUnpinning(b)
-	if len(b.undo) > 0 || slices.ContainsFunc(b.copies, func(s storage) bool { return s.registered }) {
+	if b.undo != nil || slices.ContainsFunc(b.copies, func(s storage) bool { return s.registered }) {
 		b.Context.InBackground(release)
 	} else {
 		release()

@@ -217,7 +217,7 @@ func (v View) newObject(t hal.Texture, surface bool) (View, error) {
 		err = c.Devices[slot].allocObject(&b.copies[slot], &t, surface)
 	}
 	if err == nil {
-		err = add(c, c.buffers, b)
+		err = c.addBuffer(b)
 	}
 	if err != nil {
 		b.Close()
