@@ -1,6 +1,8 @@
 package command
 
 import (
+	"slices"
+
 	"github.com/gpuq-go/gpuq/event"
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/eventstate"
@@ -27,15 +29,15 @@ var errNilBuffer = hal.Invalid("the buffer is nil")
 
 func viewOf[T any](b *platform.Buffer[T]) resource.View { return (*resource.Typed[T])(b).View() }
 
-// usesOf returns a use of each buffer.
-func usesOf(buffers []platform.AnyBuffer, write bool) ([]cmdstate.Use, error) {
-	uses := make([]cmdstate.Use, len(buffers))
+// appendUses appends a use of each buffer.
+func appendUses(uses []cmdstate.Use, buffers []platform.AnyBuffer, write bool) ([]cmdstate.Use, error) {
+	uses = slices.Grow(uses, len(buffers))
 	for i, b := range buffers {
 		view := resource.ViewOfAny(b)
 		if !view.Valid() {
 			return nil, hal.Invalid("buffer %d is nil, or not a *platform.Buffer", i+1)
 		}
-		uses[i] = cmdstate.Use{View: view, Write: write && !view.Buffer.ReadOnly}
+		uses = append(uses, cmdstate.Use{View: view, Write: write && !view.Buffer.ReadOnly})
 	}
 	return uses, nil
 }

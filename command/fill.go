@@ -93,7 +93,7 @@ func (f *fill) Lower(t *cmdstate.Target, ops []hal.Op, _ bool) ([]hal.Op, cmdsta
 	}
 	seed := f.seed()
 	if info.HostAccess == hal.HostStaged {
-		if !f.piece.borrow(t, seed.Size) {
+		if !f.piece.borrow(t, seed.Size, false) {
 			return ops, cmdstate.OnHost
 		}
 		copy(f.piece.Bytes(), seed.Bytes())

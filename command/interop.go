@@ -3,6 +3,7 @@ package command
 import (
 	"cmp"
 	"context"
+	"sync"
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
@@ -66,11 +67,25 @@ func newLibraryCall(kind cmdstate.Kind, fn func(context.Context, Handles) error,
 	if fn == nil {
 		return invalid(kind, errNilFunc)
 	}
-	uses, err := usesOf(buffers, true)
+	l := spareLibraryCalls.Get().(*libraryCall)
+	uses, err := appendUses(l.Resources().Uses, buffers, true)
 	if err != nil {
 		return invalid(kind, err)
 	}
-	return newCommand(kind, &libraryCall{cmdstate.Using(uses), fn, route, make([]BufferHandle, len(uses))})
+	l.Resources().Uses, l.fn, l.route, l.room = uses, fn, route, make([]BufferHandle, len(uses))
+	return newCommand(kind, l)
+}
+
+// spareLibraryCalls recycles actions. Each run of the collector holds up a loop of library calls for about a millisecond.
+var spareLibraryCalls = sync.Pool{New: func() any { return new(libraryCall) }}
+
+func (l *libraryCall) Release(outcome cmdstate.Outcome) {
+	if outcome == cmdstate.Succeeded {
+		uses := l.Resources().Uses
+		clear(uses)
+		*l = libraryCall{Base: cmdstate.Using(uses[:0])}
+		spareLibraryCalls.Put(l)
+	}
 }
 
 func (l *libraryCall) Clone() cmdstate.Recordable {

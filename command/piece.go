@@ -14,13 +14,18 @@ type stagingPiece struct {
 }
 
 // borrow reports false if there is no piece of at least size bytes to be had without blocking a queue.
-func (p *stagingPiece) borrow(t *cmdstate.Target, size uint64) (ok bool) {
+func (p *stagingPiece) borrow(t *cmdstate.Target, size uint64, toHost bool) (ok bool) {
 	if t.Recording != nil {
 		p.Region, ok = t.Recording.Stage(size)
 		return ok
 	}
-	if p.Region, ok = t.Device.Stager.Borrow(uint64(t.Queue), size); ok {
-		p.lender, p.borrower = t.Device.Stager, uint64(t.Queue)
+	// Each direction borrows under its own number, so that a repeated request gets the same pieces, and its graph no patch.
+	borrower := 2 * uint64(t.Queue)
+	if toHost {
+		borrower++
+	}
+	if p.Region, ok = t.Device.Stager.Borrow(borrower, size); ok {
+		p.lender, p.borrower = t.Device.Stager, borrower
 	}
 	return ok
 }

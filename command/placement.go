@@ -32,7 +32,7 @@ func Free(buffers ...platform.AnyBuffer) *Command {
 }
 
 func resident(kind cmdstate.Kind, buffers []platform.AnyBuffer) *Command {
-	uses, err := usesOf(buffers, false)
+	uses, err := appendUses(nil, buffers, false)
 	if err != nil {
 		return invalid(kind, err)
 	}

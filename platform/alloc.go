@@ -115,6 +115,5 @@ func Reachable[T any](d *Device, memory []T) bool {
 	if pin.Buffer != nil {
 		pin.Buffer.Release()
 	}
-	_, plain := pin.Region.Memory.(hal.Slice)
-	return !plain
+	return pin.Region.Memory != nil
 }

@@ -108,6 +108,13 @@ func AppendLaunch(ops []Op, l *Launch) []Op {
 	return ops
 }
 
+// AppendCopy appends the operation for c.
+func AppendCopy(ops []Op, c *Copy) []Op {
+	ops = append(ops, Op{})
+	ops[len(ops)-1].Verb, ops[len(ops)-1].Copy = VerbCopy, c
+	return ops
+}
+
 // Copy moves Dst.Size == Src.Size > 0 bytes between ranges that do not overlap. At least one side is memory of
 // the stream's device, of any kind. The other is the same, a [Slice], or memory of a peer (see [Peer]).
 // Either may also be an [Array]; see [Copy.HasArray].
@@ -122,7 +129,10 @@ type Copy struct {
 
 // IsLong reports whether the copy takes much longer than a Signal. A queue puts a marker on each side of such a copy,
 // so that work which depends only on what precedes it, or only on the copy, need not wait for more.
-func (c *Copy) IsLong() bool { return c.Dst.Size >= 128<<10 }
+func (c *Copy) IsLong() bool { return c.Dst.Size >= LongCopyBytes }
+
+// LongCopyBytes is the size of the shortest long copy.
+const LongCopyBytes = 128 << 10
 
 // Rect is a box of Layers × Rows rows, each of Width bytes. No field is 0, a row pitch is at least Width, and a
 // layer pitch is a multiple of its row pitch that holds at least Rows rows.

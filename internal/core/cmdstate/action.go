@@ -65,7 +65,7 @@ const (
 )
 
 // Action is what a command does. Accept, Lower, Finish and Release must not block, since they run under the queue's
-// lock. A caller of Run also calls them without that lock: for a [PlainLaunch], and Release after the outcome [Spent].
+// lock. A caller of Run also calls them without that lock: for a [PlainLaunch] or a [PlainTransfer], and Release after the outcome [Spent].
 type Action interface {
 	// Subject is what a message names besides the kind, or "".
 	Subject() string
@@ -95,6 +95,15 @@ type PlainLaunch interface {
 	Action
 	// Operation is Lower. It returns nil for a launch of no threads.
 	Operation() *hal.Launch
+}
+
+// PlainTransfer is a transfer that needs no queue's lock for Accept.
+type PlainTransfer interface {
+	Action
+	HostUser
+	StagedRead
+	// IsPlain reports, after Accept, whether it holds no host memory, and is lowered to one brief copy if to any.
+	IsPlain() bool
 }
 
 // Base is an action that does nothing but make its buffers resident. Other actions embed it.

@@ -44,8 +44,7 @@ func (p *plan) UseSlice(host []byte, fills bool) resource.Pin {
 		s.pageable = append(s.pageable, host)
 	}
 	// Only CUDA and ROCr read pinned memory in stream order. Everything else is read when the segment is submitted.
-	_, plain := pin.Region.Memory.(hal.Slice)
-	readEarly := plain || p.target.Device.Info.HostAccess == hal.HostEager
+	readEarly := pin.Region.Memory == nil || p.target.Device.Info.HostAccess == hal.HostEager
 	start := hal.Slice(host).Address()
 	if end := start + uint64(len(host)); fills {
 		s.noteFilled(start, end)

@@ -104,7 +104,7 @@ func (p *pinnedRanges) remove(b *Buffer) {
 type Pin struct {
 	// Buffer, if set, holds the whole range and has been acquired.
 	Buffer *Buffer
-	// Region is the range as the device reaches it directly, or else as a Slice.
+	// Region is the range as the device reaches it directly. It is zero if the device does not.
 	Region hal.Region
 	// Aliased says that the device may write to part of the range, although it cannot reach all of it.
 	Aliased bool
@@ -114,7 +114,7 @@ type Pin struct {
 
 // FindPin looks up a range that is not empty.
 func FindPin(host []byte, d *Device) Pin {
-	pin := Pin{Region: hal.Slice(host).Region(), Count: PinCount()}
+	pin := Pin{Count: PinCount()}
 	if pinned.live.Load() == 0 {
 		return pin
 	}
@@ -131,7 +131,10 @@ func FindPin(host []byte, d *Device) Pin {
 	}
 	pin.Buffer = r.buffer
 	if slot := slices.Index(r.buffer.Context.Devices, d); slot >= 0 {
-		pin.Region = r.buffer.copies[slot].region.Sub(start-r.start, end-start)
+		region := r.buffer.copies[slot].region
+		if _, plain := region.Memory.(hal.Slice); !plain {
+			pin.Region = region.Sub(start-r.start, end-start)
+		}
 	}
 	return pin
 }

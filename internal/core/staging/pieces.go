@@ -12,7 +12,7 @@ import (
 
 // Free pieces lie on several shelves, so that a server's queues do not all meet at one lock. A queue returns pieces to its
 // own shelf, and looks there first.
-const shelves = 32
+const shelves = 64
 
 type shelf struct {
 	_       cpu.CacheLinePad

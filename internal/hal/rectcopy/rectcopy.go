@@ -121,7 +121,7 @@ func Overlaps(c hal.Copy) bool {
 // device takes boxes, that is one for each row.
 func AppendOps(ops []hal.Op, c *hal.Copy, takesBoxes bool) []hal.Op {
 	if c.Rect.Rows == 0 || takesBoxes {
-		return append(ops, hal.Op{Verb: hal.VerbCopy, Copy: c})
+		return hal.AppendCopy(ops, c)
 	}
 	return appendRows(ops, c)
 }
