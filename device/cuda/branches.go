@@ -76,10 +76,9 @@ type brancher struct {
 	lastEdges    []edge // empty if branching did not pay
 }
 
-// branch replaces a plan's chain by branches, if that is safe and pays.
-func (s *stream) branch(p *plan) {
-	d, b := s.device, &s.brancher
-	if !d.uses(useBranches) || len(p.launches) < minBranched || isChain(p.launches) || !b.findAccesses(d, p) || d.pollers.anyBeside(s) {
+// branch replaces a plan's chain by branches, if that is safe and pays. Own is the stream whose work that may poll does not matter.
+func (b *brancher) branch(d *device, p *plan, own *stream) {
+	if !d.uses(useBranches) || len(p.launches) < minBranched || isChain(p.launches) || !b.findAccesses(d, p) || d.pollers.anyBeside(own) {
 		return
 	}
 	if b.width != b.lastWidth || !slices.Equal(b.accesses, b.lastAccesses) {

@@ -151,7 +151,7 @@ func (c *carrier) run(g *contents) (launched bool, err error) {
 	defer c.plan.clear()
 	g.fillPlan(&c.plan, &c.device.builtins)
 	c.ends = c.ends[:0]
-	if launched, err = c.replayAs(shapeOf(&c.plan), &c.plan); launched {
+	if launched, err = c.replayAs(shapeOf(c.plan.launches, c.plan.edges), &c.plan); launched {
 		for _, m := range g.members {
 			c.ends = append(c.ends, streamPoint{m.stream, g.ops[m.last-1].Point})
 		}

@@ -6,7 +6,7 @@
 // A stream is a non-blocking CUstream in the device's primary context, so libraries such as cuBLAS share its memory.
 //
 // Consecutive launches go out as one replay of a CUDA graph (plan.go), whose nodes are patched with the new arguments
-// (graph.go). That costs about a quarter of launching them, and about half for a single launch. techniques.go lists the
+// (graph.go, patcher.go). That costs about a quarter of launching them, and about half for a single launch. techniques.go lists the
 // files that bring other operations and other streams into such a graph, and that let its nodes overlap.
 // Whatever joins no graph is one call of the driver.
 //
@@ -27,7 +27,8 @@
 //
 // # Locks
 //
-// A group's mu comes first, then that of the group before it, and then a stream's mu. Under that, one of these may be taken, and no other lock under that:
+// A group's mu comes first, then a turn's, then those of the group before it, and then a stream's mu. Under that, one of these
+// may be taken, and no other lock under that:
 //
 //   - eventSignals.mu, of the same stream or of one that it waits for;
 //   - output.mu, of the same stream;

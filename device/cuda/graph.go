@@ -1,9 +1,7 @@
 package cuda
 
 import (
-	"errors"
 	"math/bits"
-	"runtime"
 	"slices"
 	"unsafe"
 
@@ -30,7 +28,8 @@ type graph struct {
 	spills         spills
 	edges          []edge
 	modules        []*module // of every kernel that a node has ever had; unloading one invalidates the graph
-	lastUse        uint64    // graphCache.clock at its last replay
+	key            shape
+	lastUse        uint64 // graphCache.clock at its last replay
 }
 
 // graphNode remembers what a node was last set to, so that it is patched only if the launch differs.
@@ -53,12 +52,23 @@ func (g *graph) fits(p *plan) bool {
 // replay launches as much of run as it can through graphs, and returns how many operations that was. It tries an exact
 // graph, even for a run of one, and then cuts the run into powers of two for generic graphs.
 func (s *stream) replay(run []hal.Op) (done int, err error) {
+	if len(run) == 1 && run[0].Timing == nil {
+		if launched, err := s.replayLone(run[0].Launch); launched {
+			return 1, nil
+		} else if err != nil {
+			return 0, err
+		}
+	}
+	return s.replayPlanned(run)
+}
+
+func (s *stream) replayPlanned(run []hal.Op) (done int, err error) {
 	p := &s.plan
 	defer p.clear()
 	launched := false
 	if s.planChain(run) {
-		s.branch(p)
-		launched, err = s.replayAs(shapeOf(p), p)
+		s.brancher.branch(s.device, p, s)
+		launched, err = s.replayAs(shapeOf(p.launches, p.edges), p)
 	}
 	for _, t := range p.timers {
 		if launched {
@@ -83,58 +93,26 @@ func (s *stream) replay(run []hal.Op) (done int, err error) {
 	return done, nil
 }
 
-// replayAs launches a plan through the graph for key, which it makes if that shape has come often enough, and reports
-// whether it did. Its only error is the loss of the device: after any other, the caller launches singly.
+// replayAs launches a plan through the graph for key, and reports whether it did. Its only error is the loss of the device:
+// after any other, the caller launches singly.
 func (s *stream) replayAs(key shape, p *plan) (launched bool, err error) {
-	g, wanted := s.cache.find(key)
-	if wanted {
-		g = new(graph)
-		err = s.device.inContext(func() error {
-			s.cache.add(key, g)
-			return s.instantiate(g, p, key.isExact())
-		})
-	}
-	if g == nil || err == nil && !g.fits(p) {
-		return false, nil
-	}
-	if err == nil {
-		err = s.patchAndLaunch(g, p)
-	}
-	if err == nil {
-		return true, nil
-	}
-	s.cache.evict(key)
-	_ = s.device.inContext(func() error { // the failure of the graph is the error that counts
-		g.destroy()
-		return nil
-	})
-	if errors.Is(err, hal.ErrDeviceLost) {
+	g, err := s.graphFor(key, p)
+	if g == nil {
 		return false, err
 	}
-	return false, nil
+	return s.patchAndLaunch(key, g, p.launches)
 }
 
-func (s *stream) instantiate(g *graph, p *plan, exact bool) (err error) {
-	if g.template, err = get[uintptr](cu.graphCreate, 0); err != nil {
-		return err
+// replayLone is replay for one launch whose graph is cached. Most of a round trip's cost is the code that it touches, and this
+// needs no plan.
+func (s *stream) replayLone(l *hal.Launch) (launched bool, err error) {
+	launches := [1]*hal.Launch{l}
+	key := shapeOf(launches[:], nil)
+	g := s.cache.get(key)
+	if g == nil {
+		return false, nil
 	}
-	g.nodes, g.edges = make([]graphNode, len(p.launches)), slices.Clone(p.allEdges())
-	if exact {
-		g.markProgrammatic(s.device, p)
-	}
-	edges := g.edges
-	var after []uintptr
-	for i, l := range p.launches {
-		for after = after[:0]; len(edges) > 0 && int(edges[0].to) == i; edges = edges[1:] {
-			after = append(after, g.nodes[edges[0].from].handle)
-		}
-		s.set(g, i, l)
-		if err := g.add(&g.nodes[i], after); err != nil {
-			return err
-		}
-	}
-	g.exec, err = get[uintptr](cu.graphInstantiate, g.template, 0)
-	return err
+	return s.patchAndLaunch(key, g, launches[:])
 }
 
 func (g *graph) add(n *graphNode, after []uintptr) error {
@@ -150,65 +128,34 @@ func (g *graph) add(n *graphNode, after []uintptr) error {
 	return err
 }
 
-// patchAndLaunch sets g's nodes to the plan and replays it. It need not wait for earlier replays, because a patch affects
-// only later ones. All the calls are made in one passage to C, which would otherwise cost as much as a patch. They
-// include pushing the context, without which a patch crashes on every driver.
-func (s *stream) patchAndLaunch(g *graph, p *plan) error {
-	if s.caller != anyThread {
-		return s.launchAfterLibrary(g, p)
+// patchAndLaunch sets g's nodes to the launches and replays it. It need not wait for earlier replays, because a patch affects
+// only later ones. Its results are those of replayAs.
+func (s *stream) patchAndLaunch(key shape, g *graph, launches []*hal.Launch) (launched bool, err error) {
+	s.addPatches(g, launches)
+	if err := s.launchPatched(g); err != nil {
+		return false, s.discard(key, g, err)
 	}
-	s.series.Add(cu.ctxPushCurrent, s.device.context)
-	for i, l := range p.launches {
-		s.addPatch(g, i, l)
-	}
-	return s.launchPatched(g)
+	return true, nil
 }
 
-// addPatch adds the call that sets node i to l, unless it is so already.
-func (s *stream) addPatch(g *graph, i int, l *hal.Launch) {
-	if s.set(g, i, l) {
-		s.series.Add(cu.graphExecKernelNodeSetParams, g.exec, g.nodes[i].handle, addressOf(&g.nodes[i].node))
-	}
-}
-
-// launchPatched completes and runs a series of calls that has pushed the context and patched g.
+// launchPatched completes a series of patches with the launch of their graph, and runs it.
 func (s *stream) launchPatched(g *graph) error {
-	s.calls += uint64(len(g.nodes) / nodesPerCall)
-	if s.series.Len() == 1 { // nothing has changed, and a launch needs no context
+	if s.patchCount() == 0 && s.caller == anyThread { // a launch needs no context
 		s.series.Reset()
-		return s.call(cu.graphLaunch, g.exec, s.handle)
+		return s.launchGraph(g)
 	}
 	s.series.Add(cu.graphLaunch, g.exec, s.handle)
-	needed := s.series.Len()
-	s.series.Add(cu.ctxPopCurrent, 0)
-	s.calls++
-	s.endsWith = 0
-
-	runtime.LockOSThread()
-	defer runtime.UnlockOSThread()
-	succeeded, result := s.series.Run()
-	if succeeded >= needed {
-		return nil
-	}
-	if succeeded > 0 {
-		cu.ctxPopCurrent.Call(0)
-	}
-	return check(result)
+	s.calls, s.endsWith = s.calls+1+g.extraCalls(), 0
+	return s.runPatches()
 }
 
-// set makes l the state of node i, and reports whether that is a change.
-func (s *stream) set(g *graph, i int, l *hal.Launch) bool {
-	node, k := &g.nodes[i], l.Kernel.(*kernel)
-	s.noteLaunch(k)
-	function := k.function
-	if node.startsEarly {
-		function = k.twin
-	}
-	if node.node.function != function && !slices.Contains(g.modules, k.module) {
-		g.modules = append(g.modules, k.module)
-	}
-	return node.pack(l, function, &g.spills)
+func (s *stream) launchGraph(g *graph) error {
+	s.calls += g.extraCalls()
+	return s.call(cu.graphLaunch, g.exec, s.handle)
 }
+
+// extraCalls is how many more calls than one its launch counts as.
+func (g *graph) extraCalls() uint64 { return uint64(len(g.nodes) / nodesPerCall) }
 
 // destroy frees the graph, with the context current. If a replay is in flight, the driver puts that off until its end.
 func (g *graph) destroy() {

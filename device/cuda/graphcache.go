@@ -4,6 +4,8 @@ import (
 	"maps"
 	"slices"
 	"sync/atomic"
+
+	"github.com/gpuq-go/gpuq/internal/hal"
 )
 
 // The caches are bounded because a graph takes about 0.1 MiB of the GPU's memory.
@@ -30,20 +32,20 @@ type shape struct {
 
 func (s shape) isExact() bool { return s.hash != 0 }
 
-func shapeOf(p *plan) shape {
+func shapeOf(launches []*hal.Launch, edges []edge) shape {
 	var hash uint64
 	mix := func(low, high uint32) {
 		hash = (hash ^ uint64(low) ^ uint64(high)<<32) * 0x9e3779b97f4a7c15
 		hash ^= hash >> 29
 	}
-	for _, e := range p.edges {
+	for _, e := range edges {
 		mix(uint32(e.from), uint32(e.to))
 	}
-	for _, l := range p.launches {
+	for _, l := range launches {
 		mix(uint32(l.Kernel.(*kernel).function), l.SharedBytes)
 		mix(l.Groups[0]^l.Groups[2]<<20, l.Groups[1]^l.Local[0]<<21^l.Local[1]<<12^l.Local[2]<<26)
 	}
-	return shape{len(p.launches), hash | 1}
+	return shape{len(launches), hash | 1}
 }
 
 // graphCache keeps one stream's most recently used graphs, under that stream's lock. add and drop need the device's
@@ -51,23 +53,36 @@ func shapeOf(p *plan) shape {
 type graphCache struct {
 	total  *atomic.Int32 // the graphs of all the device's caches
 	graphs map[shape]*graph
+	recent [8]*graph     // some of those, which are found without the map
 	misses map[shape]int // how often each shape without a graph has come
 	nodes  int           // of all graphs
-	clock  uint64        // counts the calls of find
+	clock  uint64        // counts the uses of graphs
 }
 
-// find returns the graph for key, or else whether it is time to make one.
-func (c *graphCache) find(key shape) (g *graph, wanted bool) {
-	c.clock++
-	if g := c.graphs[key]; g != nil {
-		g.lastUse = c.clock
-		return g, false
+// get returns the graph for key, or nil.
+func (c *graphCache) get(key shape) *graph {
+	slot := c.slotFor(key)
+	if *slot == nil || (*slot).key != key {
+		g := c.graphs[key]
+		if g == nil {
+			return nil
+		}
+		*slot = g
 	}
+	c.clock++
+	(*slot).lastUse = c.clock
+	return *slot
+}
+
+func (c *graphCache) slotFor(key shape) **graph { return &c.recent[key.hash>>32%uint64(len(c.recent))] }
+
+// miss counts a use of a shape that has no graph, and reports whether it is time to make one.
+func (c *graphCache) miss(key shape) bool {
 	if c.misses == nil || len(c.misses) >= maxMissedShapes {
 		c.misses = map[shape]int{}
 	}
 	c.misses[key]++
-	return nil, c.misses[key] > missesBeforeGraph(key.length) && (len(c.graphs) > 0 || !c.deviceIsFull())
+	return c.misses[key] > missesBeforeGraph(key.length) && (len(c.graphs) > 0 || !c.deviceIsFull())
 }
 
 func (c *graphCache) deviceIsFull() bool {
@@ -89,7 +104,8 @@ func (c *graphCache) add(key shape, g *graph) {
 	if c.graphs == nil {
 		c.graphs = map[shape]*graph{}
 	}
-	c.graphs[key], g.lastUse = g, c.clock
+	c.clock++
+	c.graphs[key], g.key, g.lastUse = g, key, c.clock
 	c.nodes += key.length
 	c.total.Add(1)
 	delete(c.misses, key)
@@ -104,6 +120,7 @@ func (c *graphCache) evict(key shape) {
 func (c *graphCache) remove(key shape) {
 	if c.graphs[key] != nil {
 		delete(c.graphs, key)
+		*c.slotFor(key) = nil
 		c.nodes -= key.length
 		c.total.Add(-1)
 	}
@@ -126,10 +143,16 @@ func (d *device) dropGraphs(m *module) {
 	d.mu.Unlock()
 	_ = d.inContext(func() error { // without a context there is nothing left to destroy
 		for _, s := range streams {
-			s.mu.Lock()
-			s.cache.drop(m)
-			s.mu.Unlock()
+			s.dropGraphs(m)
 		}
 		return nil
 	})
+}
+
+// dropGraphs needs the context to be current.
+func (s *stream) dropGraphs(m *module) {
+	s.turns.Load().drop(m)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.cache.drop(m)
 }

@@ -6,6 +6,7 @@ import (
 	"unsafe"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/dynlib"
 )
 
 // launchParams is a launch as the driver takes it. It points into itself by plain addresses, so it must be on the
@@ -89,10 +90,13 @@ func (s *stream) launch(l *hal.Launch) error {
 	k := l.Kernel.(*kernel)
 	s.params.pack(l, k.function, &s.spills)
 	s.noteLaunch(k)
-	f, p := cu.launchKernel, &s.params.node
 	if l.Cooperative {
-		f = cu.launchCooperativeKernel
+		return s.launchPacked(cu.launchCooperativeKernel, &s.params.node)
 	}
+	return s.launchPacked(cu.launchKernel, &s.params.node)
+}
+
+func (s *stream) launchPacked(f dynlib.Func, p *kernelNodeParams) error {
 	return s.call(f, p.function, uintptr(p.grid[0]), uintptr(p.grid[1]), uintptr(p.grid[2]),
 		uintptr(p.block[0]), uintptr(p.block[1]), uintptr(p.block[2]), uintptr(p.sharedBytes), s.handle, p.kernelParams, 0)
 }

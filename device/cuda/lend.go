@@ -23,13 +23,17 @@ func (s *stream) Lend(fn func(hal.Native) error) error {
 	}
 	s.mu.Lock()
 	err := s.rejoin()
-	s.lent = true
-	s.notePolling()
+	s.noteLent()
 	s.mu.Unlock()
 	if err != nil {
 		return err
 	}
 	return s.device.lendContext(func() error { return fn(s.native()) })
+}
+
+func (s *stream) noteLent() {
+	s.lent = true
+	s.notePolling()
 }
 
 // callerState is what is known of the thread that holds the stream's lock.
@@ -46,29 +50,42 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.caller = afterLibrary
+	if key, g := s.loneGraphAfterLibrary(ops); g != nil {
+		// A long call of the driver leaves the processor unable to predict returns, so this usual case is kept shallow.
+		s.beginPatches()
+		s.addPatch(g, 0, ops[1].Launch)
+		s.series.Add(cu.graphLaunch, g.exec, s.handle)
+		s.calls += libraryCalls + 1
+		_, result := s.series.Run()
+		if s.caller = anyThread; result == 0 {
+			s.noteLent()
+			return len(ops), nil
+		}
+		return 0, s.discard(key, g, check(result))
+	}
 	n, err := s.submitLocked(ops, maxBranches)
 	if n == len(ops) {
 		// Where streams need a context, submitLocked has pushed one, and setting that did not reach the library's.
 		if s.caller == afterLibrary || s.device.streamsNeedContext.Load() {
 			s.series.Call(cu.ctxSetCurrent, s.device.context) // it fails only once the process is ending
 		}
-		s.lent = true
-		s.notePolling()
+		s.noteLent()
 	}
 	s.caller = anyThread
 	return n, err
 }
 
-// launchAfterLibrary is patchAndLaunch within Relend.
-func (s *stream) launchAfterLibrary(g *graph, p *plan) error {
-	s.series.Add(cu.ctxSetCurrent, s.device.context)
-	for i, l := range p.launches {
-		s.addPatch(g, i, l)
+// loneGraphAfterLibrary returns the cached graph if ops are a VerbLibrary and one plain launch, and no other call is due.
+func (s *stream) loneGraphAfterLibrary(ops []hal.Op) (shape, *graph) {
+	d := s.device
+	if len(ops) != 2 || ops[0].Timing != nil || ops[1].Verb != hal.VerbLaunch || ops[1].Timing != nil || !isPatchable(ops[1].Launch) ||
+		s.calls-s.progress.calls.Load() >= reportFrom || d.needsFlush || d.streamsNeedContext.Load() {
+		return shape{}, nil
 	}
-	s.series.Add(cu.graphLaunch, g.exec, s.handle)
-	s.calls, s.endsWith, s.caller = s.calls+1+uint64(len(g.nodes)/nodesPerCall), 0, contextRestored
-	_, result := s.series.Run()
-	return check(result)
+	s.noteLaunch(ops[1].Launch.Kernel.(*kernel))
+	s.endsWith = 0
+	key := shapeOf([]*hal.Launch{ops[1].Launch}, nil)
+	return key, s.cache.get(key)
 }
 
 // Drain implements hal.Lender.

@@ -51,7 +51,8 @@ func (p *plan) allEdges() []edge {
 	return chainEdges[:len(p.launches)-1]
 }
 
-// graphable returns how many of ops, from the first on, can share a graph, and whether a launch is among them.
+// graphable returns how many of ops, from the first on, can share a graph, and whether a launch is among them. It notes
+// their launches as coming.
 func (s *stream) graphable(ops []hal.Op) (n int, hasLaunch bool) {
 	d := s.device
 	if !d.graphs {
@@ -61,6 +62,9 @@ func (s *stream) graphable(ops []hal.Op) (n int, hasLaunch bool) {
 	builtinsMayRun := false // known to
 	for i := range ops {
 		op := &ops[i]
+		if op.Verb == hal.VerbLaunch {
+			s.noteLaunch(op.Launch.Kernel.(*kernel))
+		}
 		if op.Verb == hal.VerbLaunch && isPatchable(op.Launch) && op.Timing == nil {
 			hasLaunch = true
 			continue
@@ -91,6 +95,13 @@ func (s *stream) planChain(run []hal.Op) bool {
 		}
 	}
 	return true
+}
+
+// addRun adds a node for each operation. None is timed.
+func (p *plan) addRun(run []hal.Op, kernels *builtins) {
+	for i := range run {
+		p.launches = append(p.launches, p.launchOf(&run[i], kernels))
+	}
 }
 
 // prefetchOps loads what planning reads of operations that other cores have made.

@@ -139,10 +139,9 @@ func (s *stream) replayRecording(r *recording) error {
 		s.notePolling()
 	}
 	if g.current == r {
-		s.calls += uint64(len(r.nodes) / nodesPerCall)
-		return s.call(cu.graphLaunch, g.exec, s.handle)
+		return s.launchGraph(&g.graph)
 	}
-	s.series.Add(cu.ctxPushCurrent, s.device.context)
+	s.beginPatches()
 	for i := range r.nodes {
 		if l := r.nodes[i].Launch; l != nil {
 			s.addPatch(&g.graph, i, l)

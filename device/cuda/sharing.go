@@ -7,22 +7,29 @@ import (
 	"sync/atomic"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/fifo"
 )
 
 // Streams that wait for each other, or many that submit at once, spend their time in the driver: a launch, a signal and a
 // wait for a few kernels each. So their operations are held in a group, which goes out as one graph (group.go) on a CUstream
 // of its own (carrier.go). Each stream is a branch, its waits are edges, and its Signal is a kernel.
 //
+// A request that its stream repeats is held apart from the groups (repeat.go), and a stream that fills groups by itself
+// has two submitters (turns.go).
+//
 // Only kernels that cannot be waiting for anything are held, so whatever a graph delays, it delays for a bounded time.
 
 // sharing is a device's held operations.
 type sharing struct {
-	groups atomic.Int32 // how many there are, open and sealed
+	groups atomic.Int32 // how many there are, open, sealed and listed as repeats
 
-	mu     sync.Mutex // no other lock is waited for under it
-	open   *group     // the one that takes more, or nil
-	sealed []*group   // oldest first; none depends on another but its previous one
-	spare  []contents
+	mu      sync.Mutex // no other lock is waited for under it
+	open    *group     // the one that takes more, or nil
+	sealed  []*group   // oldest first; none depends on another but its previous one
+	spare   []contents
+	repeats fifo.List[*stream] // oldest first; some may have been hurried since
+
+	repeating sync.Mutex // held by the Flush that launches repeats, and only ever tried
 
 	carriers carrierPool
 }
@@ -62,15 +69,19 @@ func (s *stream) canHold(ops []hal.Op) (ok, hasLaunch bool) {
 
 // Hold implements hal.Sharer.
 func (s *stream) Hold(ops []hal.Op) hal.Held {
-	ok, hasLaunch := s.canHold(ops)
-	for ok {
-		result, obstacle := s.tryHold(ops, hasLaunch)
-		if obstacle == nil {
-			return result
-		}
-		ok = obstacle.launch() == nil
+	if ok, hasLaunch := s.canHold(ops); ok {
+		return s.hold(ops, hasLaunch)
 	}
 	return hal.NotHeld
+}
+
+func (s *stream) hold(ops []hal.Op, hasLaunch bool) hal.Held {
+	for {
+		result, obstacle := s.tryHold(ops, hasLaunch)
+		if obstacle == nil || obstacle.launch() != nil {
+			return result
+		}
+	}
 }
 
 // tryHold adds operations to the open group, or returns a group that has to be launched first.
@@ -87,9 +98,8 @@ func (s *stream) tryHold(ops []hal.Op, hasLaunch bool) (result hal.Held, obstacl
 		if !alone || !own.alone {
 			return hal.NotHeld, own
 		}
-		if previous := own.previous.Load(); previous != nil && !previous.launched.Load() {
-			// Two groups are held already. Launching only the older leaves the submitter one while the caller fills the next.
-			return hal.NotHeld, previous
+		if count, oldest := own.heldBefore(); count+1 >= maxQueued {
+			return hal.NotHeld, oldest // launching only that leaves the submitters work while the caller fills the next
 		}
 	}
 	joins := own != nil && own == sh.open
@@ -129,7 +139,12 @@ func awaited(op *hal.Op) (*stream, uint64) {
 func (s *stream) lastSignal() (point uint64, covers bool) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.signaled, (s.calls == 0 || s.endsWith != 0 || s.carried.Load() != nil) && !s.lent
+	return s.signaled, s.endsWithSignal()
+}
+
+// endsWithSignal needs s.mu.
+func (s *stream) endsWithSignal() bool {
+	return (s.calls == 0 || s.endsWith != 0 || s.carried.Load() != nil) && !s.lent
 }
 
 func (sh *sharing) newGroup(d *device) *group {
@@ -147,6 +162,12 @@ func (sh *sharing) addAlone(s *stream, ops []hal.Op, earlier streamPoint, previo
 	g.previous.Store(previous)
 	if previous != nil { // groups queue up, so the driver's cost limits the stream, and the GPU's speed does not
 		g.branches = cheapBranches
+		if s.turns.Load() == nil {
+			s.turns.Store(newTurns(s.device))
+		}
+	}
+	if run := ops[:len(ops)-1]; s.device.graphs && len(run) <= maxGraph && isOneRun(run) {
+		g.turns = s.turns.Load()
 	}
 	g.add(s, ops, earlier)
 	sh.sealed = append(sh.sealed, g)
@@ -193,15 +214,18 @@ func (sh *sharing) launched(g *group) {
 
 // Flush implements hal.Combiner.
 func (d *device) Flush() (bool, error) {
+	repeated, err := d.sharing.flushRepeats()
+	if err != nil {
+		return false, err
+	}
 	g := d.sharing.claim()
 	if g == nil {
-		return false, nil
+		return repeated, nil
 	}
 	defer g.mu.Unlock()
 	prefetchOps(g.ops[g.next:])
-	err := g.launchLocked()
-	if errors.Is(err, errStreamFull) {
-		return false, nil
+	if err = g.launchLocked(); errors.Is(err, errStreamFull) {
+		return repeated, nil
 	}
 	return err == nil, err
 }
@@ -211,7 +235,7 @@ func (sh *sharing) claim() *group {
 	sh.mu.Lock()
 	defer sh.mu.Unlock()
 	for _, g := range sh.sealed {
-		if g.isNext() && g.mu.TryLock() {
+		if g.mayBegin() && g.mu.TryLock() {
 			return g
 		}
 	}

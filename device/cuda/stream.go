@@ -34,29 +34,28 @@ type stream struct {
 	shares          bool
 	launchedThrough atomic.Uint64               // a point up to which no Signal is held
 	group           atomic.Pointer[group]       // the one that holds operations of this stream
+	turns           atomic.Pointer[turns]       // made when its groups first queue up
 	carried         atomic.Pointer[carriedWork] // its last work, if that went out on another CUstream
 
 	mu        sync.Mutex
-	calls     uint64 // how many calls have put work on the stream
-	reported  uint64 // the count that the GPU was last asked to write to progress.calls
-	eventsDue int    // how many more Signals are to be events, because of a long copy
-	signaled  uint64 // the point of the last Signal
-	endsWith  uint64 // the same if nothing has followed that Signal, and otherwise 0
-	lent      bool   // a library may be putting work on the stream
-	caller    callerState
+	calls     uint64  // how many calls have put work on the stream
+	reported  uint64  // the count that the GPU was last asked to write to progress.calls
+	eventsDue int     // how many more Signals are to be events, because of a long copy
+	signaled  uint64  // the point of the last Signal
+	endsWith  uint64  // the same if nothing has followed that Signal, and otherwise 0
+	lent      bool    // a library may be putting work on the stream
 	wakeEvent uintptr // the CUevent that Wait sleeps on, made at first use
 	outage    hal.Outage
 	rejoining hal.Outage
 	timers    timers
-	cache     graphCache
-	plan      plan
-	brancher  brancher
+	patcher
 
 	// What the driver reads during a call is kept here, so that it is on the heap and costs no allocation.
 	params launchParams
 	spills spills
-	series dynlib.Series
 	box    memcpy3D
+
+	repeat repeat
 }
 
 func (d *device) NewStream(options hal.StreamOptions) (hal.Stream, error) {
@@ -70,8 +69,10 @@ func (d *device) NewStream(options hal.StreamOptions) (hal.Stream, error) {
 		d.progress.put(progress)
 		return nil, err
 	}
-	s := &stream{device: d, handle: handle, progress: progress, cache: graphCache{total: &d.cachedGraphs}}
+	s := &stream{device: d, handle: handle, progress: progress}
+	s.init(d)
 	s.shares = options.Priority == 0 && d.uses(useSharing)
+	s.repeat.init(s)
 	d.mu.Lock()
 	defer d.mu.Unlock()
 	d.streams[s] = struct{}{}
@@ -85,10 +86,10 @@ func (s *stream) Close() error {
 	d.mu.Lock()
 	delete(d.streams, s)
 	d.mu.Unlock()
-	s.mu.Lock()
-	defer s.mu.Unlock()
 	return d.inContext(func() error {
-		s.cache.drop(nil)
+		s.dropGraphs(nil)
+		s.mu.Lock()
+		defer s.mu.Unlock()
 		s.timers.destroy()
 		s.eventSignals.destroy()
 		if s.wakeEvent != 0 {
@@ -132,18 +133,24 @@ func (s *stream) submitAlone(ops []hal.Op, branches int) (int, error) {
 
 func (s *stream) submitLocked(ops []hal.Op, branches int) (n int, err error) {
 	s.brancher.width = branches
-	if s.device.streamsNeedContext.Load() {
-		err = s.device.inContext(func() error {
-			n, err = s.submit(ops)
-			return err
-		})
-	} else {
+	err = s.calling(func() error {
 		n, err = s.submit(ops)
+		return err
+	})
+	return n, s.outage.FilterSubmit(ops, n, err)
+}
+
+// calling runs fn, which puts work on the stream, with what some drivers need around that.
+func (s *stream) calling(fn func() error) (err error) {
+	if s.device.streamsNeedContext.Load() {
+		err = s.device.inContext(fn)
+	} else {
+		err = fn()
 	}
 	if s.device.needsFlush {
 		_ = s.queryFault() // the work has been accepted, so Wait or the next Submit reports a fault
 	}
-	return n, s.outage.FilterSubmit(ops, n, err)
+	return err
 }
 
 // submit offers each run to the graphs. What they leave of a run is offered again one launch at a time, and a launch that
@@ -158,19 +165,21 @@ func (s *stream) submit(ops []hal.Op) (int, error) {
 		if full, err := s.isFull(); full || err != nil {
 			return done, err
 		}
-		rest := ops[done : done+1]
-		if done >= runEnd {
-			rest = ops[done:]
-		}
-		length, hasLaunch := s.graphable(rest)
-		runEnd = max(runEnd, done+length)
-		if hasLaunch {
-			replayed, err := s.replay(rest[:length])
-			if done += replayed; err != nil {
-				return done, err
+		if verb := ops[done].Verb; verb != hal.VerbSignal && verb != hal.VerbLibrary {
+			rest := ops[done : done+1]
+			if done >= runEnd {
+				rest = ops[done:]
 			}
-			if replayed > 0 || length > 1 {
-				continue
+			length, hasLaunch := s.graphable(rest)
+			runEnd = max(runEnd, done+length)
+			if hasLaunch {
+				replayed, err := s.replay(rest[:length])
+				if done += replayed; err != nil {
+					return done, err
+				}
+				if replayed > 0 || length > 1 {
+					continue
+				}
 			}
 		}
 		if err := s.timed(&ops[done]); err != nil {
@@ -194,6 +203,17 @@ func (s *stream) isFull() (bool, error) {
 		return false, nil
 	}
 	return true, s.queryFault() // after a fault it would stay full for ever
+}
+
+var errStreamFull = errors.New("a stream is full")
+
+// checkRoom is isFull with one result.
+func (s *stream) checkRoom() error {
+	full, err := s.isFull()
+	if full && err == nil {
+		return errStreamFull
+	}
+	return err
 }
 
 // queryFault returns the fault that has stopped the stream, if any.

@@ -10,6 +10,9 @@ type Sharer interface {
 	// A Signal with ForStreams may be put off until the stream's next one, unless Hurry names it first.
 	Hold(ops []Op) Held
 
+	// HoldRequest is Hold for the whole request of a stream that has no other work, while many streams make such.
+	HoldRequest(ops []Op) Held
+
 	// Hurry sends on the stream's held operations, if it has any, because somebody wants to see point reached. It leaves
 	// a failure for Flush to report.
 	Hurry(point uint64)
@@ -30,7 +33,7 @@ type Combiner interface {
 	// Holding reports whether any operation is held. It is cheap.
 	Holding() bool
 
-	// Flush makes one submission of held operations, a full one if there is any, and reports whether it did. Several
+	// Flush submits some held operations, a full submission if there is any, and reports whether it did. Several
 	// calls may run at once. After an error that does not wrap [ErrDeviceLost] the operations are still held.
 	Flush() (bool, error)
 }

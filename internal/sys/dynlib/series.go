@@ -55,6 +55,8 @@ func (s *Series) Run() (succeeded int, result uintptr) {
 // Call makes one call on an empty series, and returns its result.
 func (s *Series) Call(f Func, args ...uintptr) uintptr {
 	s.Add(f, args...)
-	_, result := s.Run()
-	return result
+	s.left = 1
+	s.run()
+	s.calls = s.calls[:0]
+	return s.calls[:1][0].result
 }

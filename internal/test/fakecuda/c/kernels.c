@@ -78,8 +78,13 @@ static CUresult gpuq_stamp(const launch* l) {
 	return CUDA_SUCCESS;
 }
 
+static uint64_t signaled_point(const launch* l) {
+	return l->args[1] + (l->args[2] ? __atomic_load_n((uint64_t*)l->args[0], __ATOMIC_SEQ_CST) : 0);
+}
+
 static CUresult gpuq_signal(const launch* l) {
-	RULE(__atomic_exchange_n((uint64_t*)l->args[0], l->args[1], __ATOMIC_SEQ_CST) < l->args[1], "a timeline has gone backwards");
+	const uint64_t point = signaled_point(l);
+	RULE(__atomic_exchange_n((uint64_t*)l->args[0], point, __ATOMIC_SEQ_CST) < point, "a timeline has gone backwards");
 	return CUDA_SUCCESS;
 }
 

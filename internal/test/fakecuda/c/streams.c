@@ -175,7 +175,7 @@ CUresult cuStreamWaitValue64(CUstream s, CUdeviceptr word, cuuint64_t value, uns
 	for (CUstream other = busy; other && !promised; other = other->next_busy) {
 		for (op* o = other->head; o; o = o->next) {
 			promised |= o->verb == WRITE && o->dst == word && o->value >= value;
-			promised |= o->verb == LAUNCH && o->launch.function->code->run == gpuq_signal && o->launch.args[0] == word && o->launch.args[1] >= value;
+			promised |= o->verb == LAUNCH && o->launch.function->code->run == gpuq_signal && o->launch.args[0] == word && signaled_point(&o->launch) >= value;
 		}
 	}
 	RULE(promised, "nothing that is submitted writes the value, so the GPU would be parked on the host");
