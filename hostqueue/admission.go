@@ -42,6 +42,11 @@ func (a *admission) admitNext(outOfOrder bool) *cmdstate.Node {
 	return n
 }
 
+// isNextAndFree reports whether n will be admitted next, and follows no barrier.
+func (a *admission) isNextAndFree(n *cmdstate.Node) bool {
+	return a.next == n && a.gate == nil && a.barrier == nil
+}
+
 // holdBehind stops admission until n has ended, unless another command is the gate already.
 func (a *admission) holdBehind(n *cmdstate.Node) {
 	if a.gate == nil {

@@ -21,32 +21,48 @@ func HostFuncContext() (context.Context, bool) {
 
 var runningFunctions = functionTable{byGoroutine: map[goroutine.ID]*hostTask{}}
 
-// functionTable knows which goroutines are in the user's code.
+// functionTable knows which goroutines are in the user's code. Most have a slot, and only those whose slot was taken are in the map.
 type functionTable struct {
-	count       atomic.Int64 // spares a lookup the lock while there are none
+	slots [251]atomic.Pointer[hostTask] // a prime, since IDs may be addresses
+
+	count       atomic.Int64 // of byGoroutine, which spares a lookup the lock while it is empty
 	mu          sync.Mutex
 	byGoroutine map[goroutine.ID]*hostTask
 }
 
+func (f *functionTable) slotOf(id goroutine.ID) *atomic.Pointer[hostTask] {
+	return &f.slots[id%goroutine.ID(len(f.slots))]
+}
+
 func (f *functionTable) enter(t *hostTask) {
+	if t.goroutine = goroutine.Current(); f.slotOf(t.goroutine).CompareAndSwap(nil, t) {
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	f.byGoroutine[goroutine.Current()] = t
+	f.byGoroutine[t.goroutine] = t
 	f.count.Add(1)
 }
 
-func (f *functionTable) leave() {
+func (f *functionTable) leave(t *hostTask) {
+	if f.slotOf(t.goroutine).CompareAndSwap(t, nil) {
+		return
+	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	delete(f.byGoroutine, goroutine.Current())
+	delete(f.byGoroutine, t.goroutine)
 	f.count.Add(-1)
 }
 
 func (f *functionTable) current() *hostTask {
+	id := goroutine.Current()
+	if t := f.slotOf(id).Load(); t != nil && t.goroutine == id {
+		return t
+	}
 	if f.count.Load() == 0 {
 		return nil
 	}
 	f.mu.Lock()
 	defer f.mu.Unlock()
-	return f.byGoroutine[goroutine.Current()]
+	return f.byGoroutine[id]
 }

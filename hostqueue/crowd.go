@@ -37,7 +37,7 @@ type crowd struct {
 
 func (c *crowd) isCrowded() bool { return c != nil && c.crowded.Load() }
 
-func (c *crowd) hasProcessorsToSpare() bool { return c.procs.Load() >= 4 }
+func (c *crowd) hasProcessorsToSpare() bool { return c != nil && c.procs.Load() >= 4 }
 
 // takeTurn is for a waiter that has been woken. Go runs goroutines that wake each other ahead of those that have yielded or were
 // preempted, and on few processors they would keep those out for many rounds. So there, all yield.
@@ -133,8 +133,10 @@ func (s *scheduler) submitInCrowd(qs *queueStream) {
 	}
 	qs.batch.mergeMarkers()
 	result := hal.NotHeld
-	if inFlight == 0 && !s.outOfOrder || qs.batch.len() >= minBatch/2 {
-		result = s.holdAll(qs)
+	if inFlight == 0 && !s.outOfOrder {
+		result = s.holdAll(qs, hal.Sharer.HoldRequest)
+	} else if qs.batch.len() >= minBatch/2 {
+		result = s.holdAll(qs, hal.Sharer.Hold)
 	}
 	switch result {
 	case hal.NotHeld:
@@ -160,28 +162,12 @@ func (s *scheduler) soleMarker(n *cmdstate.Node) *queueStream {
 // dozeOn waits for a stream from soleMarker, and retires it. That saves the crowd a watcher for each request.
 func (s *scheduler) dozeOn(ctx context.Context, qs *queueStream, point uint64) {
 	qs.stream.Doze(point, ctx.Done())
-	prefetch.ToWrite(prefetch.One(s))
+	prefetch.ToWrite(prefetch.One(s)) // it has most likely woken on another core
 	prefetch.ToWrite(prefetch.One(qs))
 	s.releaseStreams()
 	s.mu.Lock()
 	defer s.unlock()
-	qs.prefetchRequest()
+	const longest = 32                                                                // commands
+	prefetch.ToWrite(qs.batch.ops.Room(min(qs.timeline.commands.Len(), longest) + 1)) // the next request is likely to be as long
 	s.advance()
-}
-
-// prefetchRequest is for a goroutine that has slept, and has most likely woken on another core. It loads what retiring its request
-// touches, which is also what its next one will be made of.
-func (qs *queueStream) prefetchRequest() {
-	const longest = 32 // commands
-	nodes := qs.timeline.commands.Items()
-	if len(nodes) > longest {
-		return
-	}
-	cmdstate.PrefetchForRetiring(nodes)
-	qs.touched = qs.touched[:0]
-	for _, n := range nodes {
-		qs.touched = n.ListMemory(qs.touched)
-	}
-	qs.touched.Fetch()
-	prefetch.ToWrite(qs.batch.ops.Room(len(nodes) + 1))
 }

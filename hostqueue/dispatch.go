@@ -93,7 +93,7 @@ func (s *scheduler) dispatchFor(call arrival) {
 		case batch.state == empty:
 		case batch.state == due && s.crowd.isCrowded():
 			s.submitInCrowd(qs)
-		case batch.state == due && together && s.holdAll(qs) != hal.NotHeld:
+		case batch.state == due && together && s.holdAll(qs, hal.Sharer.Hold) != hal.NotHeld:
 		case batch.state != gathering:
 			s.submit(qs)
 		case s.gather.shouldGather(batch.len(), call):
@@ -137,17 +137,22 @@ func (s *scheduler) submit(qs *queueStream) {
 		if err == nil {
 			break
 		}
-		switch {
-		case errors.Is(err, hal.ErrDeviceLost):
-			s.markDeviceLost(qs, err)
-		case errors.Is(err, hal.ErrOutOfMemory) && s.reclaimFor(qs):
-		case keepsOrder(qs.batch.ops.Items()[0].Verb): // without a wait or a marker, the order cannot be kept
-			s.markDeviceLost(qs, err)
-		default:
-			s.failRefused(qs, err)
-		}
+		s.submitFailed(qs, err)
 	}
 	s.wakeDeviceWaiters(qs)
+}
+
+// submitFailed deals with the error that the stream has given for the open batch's first operation.
+func (s *scheduler) submitFailed(qs *queueStream, err error) {
+	switch {
+	case errors.Is(err, hal.ErrDeviceLost):
+		s.markDeviceLost(qs, err)
+	case errors.Is(err, hal.ErrOutOfMemory) && s.reclaimFor(qs):
+	case keepsOrder(qs.batch.ops.Items()[0].Verb): // without a wait or a marker, the order cannot be kept
+		s.markDeviceLost(qs, err)
+	default:
+		s.failRefused(qs, err)
+	}
 }
 
 // noteAccepted records the markers and timings among the open batch's first operations, which the stream has taken.

@@ -28,7 +28,7 @@
 //
 //	NotAdmitted → AwaitingDeps → OnStream → Retired
 //	                           → AwaitingEarlier → OnGoroutine → Retired
-//	                           → OnGoroutine → OnStream → Retired       (a command.InStream; see lend.go and lookahead.go)
+//	                           → OnGoroutine → OnStream → Retired       (a command.InStream; see lend.go, lookahead.go and leg.go)
 //
 // A launch passes through the files in this order:
 //
@@ -38,11 +38,12 @@
 //     device (streamwait.go), or holds the command on the host.
 //  4. place.go lowers it to operations, and gives it a point (timeline.go) on one of the queue's streams
 //     (stream.go). The operations join that stream's open batch (batch.go), and marker.go adds the signals.
+//     A command that is about to be waited for goes straight to the stream instead (roundtrip.go).
 //  5. dispatch.go submits the batch, unless gather.go says that more launches are worth waiting for.
 //  6. retire.go ends the command. That is done by whoever first sees the timeline pass its marker: a waiter
 //     (wait.go), a later Enqueue, or the stream's watcher (watcher.go).
 //
 // If no call follows, flusher.go does steps 5 and 6. Host functions and large transfers leave after step 3, and run
 // on a goroutine (host.go). share.go lets streams submit together, and crowd.go changes steps 5 and 6 when many goroutines
-// wait at once. run.go has [Queue.Run], and requestline.go, readylaunch.go and lineserver.go its way through a crowd.
+// wait at once. run.go has [Queue.Run], and requestline.go, ready.go and lineserver.go its way through a crowd.
 package hostqueue

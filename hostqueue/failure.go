@@ -48,7 +48,7 @@ func inheritedFailure(n *cmdstate.Node) error {
 	}
 	for epoch := n.Epoch; epoch != nil; epoch = epoch.Outer {
 		earlier := &epoch.Barrier
-		if n.WaitsForAllEarlier {
+		if n.WaitsForAllEarlier || epoch.Outer != nil { // a Run's commands follow each other on any queue
 			earlier = &epoch.First
 		}
 		if err := earlier.Before(n.Seq); err != nil {

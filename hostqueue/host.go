@@ -9,6 +9,7 @@ import (
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/core/eventstate"
+	"github.com/gpuq-go/gpuq/internal/sys/goroutine"
 	"github.com/gpuq-go/gpuq/internal/sys/hostclock"
 )
 
@@ -28,7 +29,8 @@ type hostTask struct {
 	node   *cmdstate.Node
 	action cmdstate.Action
 
-	successor *hostTask // the one that its goroutine has gone on to, in a series of loans; only that goroutine uses it
+	goroutine goroutine.ID // set once, before it enters runningFunctions
+	successor *hostTask    // the one that its goroutine has gone on to, in a series of loans; only that goroutine uses it
 }
 
 type callerKey struct{}
@@ -79,7 +81,7 @@ func (t *hostTask) Run() eventstate.Task {
 		n.Event.Advance(eventstate.Running)
 		if n.Route == cmdstate.UserCode {
 			runningFunctions.enter(t)
-			defer runningFunctions.leave()
+			defer runningFunctions.leave(t)
 		}
 		return action.Run(t, &s.target)
 	}, func(err error) []eventstate.Step { return s.endOnHost(n, action, start, err) })
@@ -109,7 +111,7 @@ func (t *hostTask) Go(fn func(context.Context) error, done func(error)) {
 	child := &hostTask{Context: t.Context, node: t.node}
 	go child.supervise(func() error {
 		runningFunctions.enter(child)
-		defer runningFunctions.leave()
+		defer runningFunctions.leave(child)
 		return fn(child)
 	}, func(err error) []eventstate.Step {
 		done(err)

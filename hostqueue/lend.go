@@ -81,7 +81,7 @@ func (l *loan) Run() eventstate.Task {
 			return nil
 		}
 		runningFunctions.enter(&l.hostTask)
-		defer runningFunctions.leave()
+		defer runningFunctions.leave(&l.hostTask)
 		lender := l.stream.native.(hal.Lender)
 		return lender.Lend(func(native hal.Native) error {
 			for {
@@ -191,8 +191,8 @@ func (l *loan) end(err error) []eventstate.Step {
 	return s.unlockWithSteps()
 }
 
-// tendLoans is how an enqueuer that lacks room waits for a series of loans: it naps, and then does the work that a goroutine
-// would have been started for. Waiting for one of the commands would cut the series there. It releases the lock meanwhile, and
+// tendLoans is how an enqueuer that lacks room waits for a series of loans: it naps, and then records and retires what has
+// run. Waiting for one of the commands would cut the series there. It releases the lock meanwhile, and
 // reports false if nothing has moved on.
 func (s *scheduler) tendLoans() bool {
 	qs := s.streams.first()
@@ -200,10 +200,15 @@ func (s *scheduler) tendLoans() bool {
 	if a == nil || s.pending.users < maxBatch {
 		return false
 	}
+	nap := tendEvery
+	if a.tending.Load() { // a second thread that is often awake might share the borrower's core
+		nap = tick
+	}
 	s.unlock()
-	spinwait.Nap(tendEvery)
+	spinwait.Nap(nap)
 	s.mu.Lock()
-	a.tendLocked(s)
+	a.lowerMore(s)
+	s.advance()
 	return s.pending.head != oldest || qs.timeline.placed != placed
 }
 

@@ -32,30 +32,35 @@ func (s *scheduler) serveRequests() {
 		prefetchBehind(taken.Items())
 		s.mu.Lock()
 		s.requests.moreFollow = false // it may have to wait for room
-		s.serve(r)
+		committed := s.serve(r)
 		s.requests.moreFollow = taken.Len() > 0 && count%maxDeferred != 0
 		s.requests.share = (s.pending.users + taken.Len()*len(r.cmds)) / maxDeviceStreams
+		if committed {
+			s.chainRequest(r, s.placeReady(r))
+		}
 		s.startEnqueued()
 		s.requests.share = 0
 		s.unlockAsServer()
 	}
 }
 
-func (s *scheduler) serve(r *request) {
+// serve reports whether it has committed r.
+func (s *scheduler) serve(r *request) bool {
 	err := s.roomFor(r)
 	if !r.claimed.CompareAndSwap(false, true) {
-		return
+		return false
 	}
 	if err == nil {
 		err = s.acceptAll(r.cmds)
 	}
 	if r.err = err; err != nil {
 		close(r.wake)
-		return
+		return false
 	}
 	nodeOf(r.cmds[len(r.cmds)-1]).Event.AddWaiter(eventstate.OnHost, r) // it is Created, and so has not ended
 	s.commitRequest(r)
 	r.epoch.Spent = &r.spent
+	return true
 }
 
 // prefetchDepth is how many requests prefetchBehind looks at.

@@ -1,7 +1,6 @@
 package hostqueue
 
 import (
-	"slices"
 	"sync"
 	"sync/atomic"
 	"time"
@@ -28,7 +27,7 @@ const (
 	fewLegs    = 96  // with so few left, more are asked for. They outlast the waking of a thread
 	legsToTend = 4   // must have run before that, or a short series would start a goroutine for each
 
-	tendEvery = 200 * time.Microsecond // by an enqueuer that waits for room; fewLegs outlast it
+	tendEvery = 200 * time.Microsecond // fewLegs outlast it
 )
 
 // lookahead belongs to one goroutine's series of loans on an in-order queue.
@@ -40,24 +39,8 @@ type lookahead struct {
 	behind  []*leg // they have run, and are not recorded yet
 
 	point, marked uint64      // the one that the running loan will get, and that of the last marker
-	tending       atomic.Bool // a goroutine is on its way to record and lower legs
+	tending       atomic.Bool // a goroutine will come to record and lower legs
 }
-
-// leg is the end of one loan, some launches, and the start of the next loan.
-type leg struct {
-	from, to *loan
-	nodes    []*cmdstate.Node // the launches, and then the next loan's
-	ops      []hal.Op         // a VerbLibrary, one for each launch, and perhaps a Signal
-	taken    int              // by the stream
-	touched  prefetch.List    // what running it reads and writes, besides the leg itself
-
-	opRoom      [3]hal.Op
-	nodeRoom    [2]*cmdstate.Node
-	touchedRoom [2 * cmdstate.SpansPerCommand]prefetch.Span
-}
-
-// spareLegs recycles legs, which would otherwise be nearly half of what a loop of loans leaves for the collector.
-var spareLegs = sync.Pool{New: func() any { return new(leg) }}
 
 // beginLookahead is called when l has been given its stream.
 func (s *scheduler) beginLookahead(l *loan) {
@@ -97,56 +80,18 @@ func (s *scheduler) lowerAhead(qs *queueStream) bool {
 	return len(legs) == legsAtOnce && a.ahead.Len() < maxLegs
 }
 
-// lowerLeg returns nil unless plain launches and a plain loan follow. A launch may be lowered again if it is not used.
-func (s *scheduler) lowerLeg(from *loan) *leg {
-	isPlain := func(n *cmdstate.Node) bool {
-		return n != nil && n.Seq == n.Prev.Seq+1 && n.Epoch == from.node.Epoch && len(n.Deps) == 0 && n.Profile == nil && !isObserved(n)
-	}
-	end, launches := from.node.Next, 0
-	for ; isPlain(end) && end.Kind == cmdstate.Launch && launches < minBatch; end = end.Next {
-		launches++
-	}
-	if !isPlain(end) || end.Route != cmdstate.Lends {
-		return nil
-	}
-	next := spareLegs.Get().(*leg)
-	next.from = from
-	next.ops, next.nodes = append(next.opRoom[:0], hal.Op{Verb: hal.VerbLibrary}), next.nodeRoom[:0]
-	for n := from.node.Next; n != end; n = n.Next {
-		if n.Route != cmdstate.OnDevice || !n.Action.Resources().Bind() {
-			return nil
-		}
-		ops, route := n.Action.Lower(&s.target, next.ops, false)
-		if route != cmdstate.OnDevice || len(ops) != len(next.ops)+1 {
-			return nil
-		}
-		next.ops, next.nodes = ops, append(next.nodes, n)
-	}
-	if !end.Action.Resources().Bind() {
-		return nil
-	}
-	next.to, next.nodes = s.newLoan(end, from.stream), append(next.nodes, end)
-	next.to.ahead = from.ahead
-	next.listTouched()
-	return next
-}
+// Other cores have written the legs, and the borrower would wait for each cache miss in turn. So it loads the next ones while
+// the driver is at work. A core has only some sixteen loads in flight, so that is done in two parts.
 
-func (l *leg) listTouched() {
-	l.touched = prefetch.Add(l.touchedRoom[:0], prefetch.One(l.to))
-	for _, n := range l.nodes {
-		l.touched = n.ListMemory(l.touched)
-	}
-}
-
-// warm loads the next legs while the library is at work. Other cores have written them, and the borrower would otherwise
-// wait for each cache miss in turn.
-func (a *lookahead) warm() {
-	legs := a.ahead.Items()
-	if len(legs) > 0 {
+func (a *lookahead) warmNext() {
+	if legs := a.ahead.Items(); len(legs) > 0 {
 		legs[0].touched.Fetch()
 	}
-	if len(legs) > 1 {
-		prefetch.ToWrite(prefetch.One(legs[1]))
+}
+
+func (a *lookahead) warmSecond() {
+	if legs := a.ahead.Items(); len(legs) > 1 {
+		prefetch.ToRead(prefetch.One(legs[1]))
 	}
 }
 
@@ -166,6 +111,7 @@ func (a *lookahead) runLeg(lender hal.Lender) *loan {
 		a.marked = a.point - 1
 		next.ops = append(next.ops, hal.Op{Verb: hal.VerbSignal, Point: a.marked})
 	}
+	a.warmSecond()
 	next.taken, _ = lender.Relend(next.ops) // the queue offers the rest again, and deals with any error
 	a.behind = append(a.behind, next)
 	if next.taken < len(next.ops) {
@@ -177,24 +123,32 @@ func (a *lookahead) runLeg(lender hal.Lender) *loan {
 		n.Event.Advance(eventstate.Submitted)
 	}
 	// A listener who has come since the first look, and found its command still Queued, counts on being noticed.
-	if (a.ahead.Len() < fewLegs && len(a.behind) >= legsToTend || next.hasListeners()) && !a.tending.Swap(true) {
+	if (a.ahead.Len() < fewLegs && len(a.behind) >= legsToTend || next.hasListeners()) && !a.tending.Load() && !a.tending.Swap(true) {
 		go a.tend(next.to.stream.queue)
 	}
-	a.warm()
+	a.warmNext()
 	return next.to
 }
 
-func (l *leg) hasListeners() bool {
-	return l.from.node.Event.Interest() != 0 || slices.ContainsFunc(l.nodes, func(n *cmdstate.Node) bool { return n.Event.Interest() != 0 })
-}
-
+// tend comes back for as long as legs are being run, because starting a goroutine would take the borrower the time of two legs.
 func (a *lookahead) tend(s *scheduler) {
-	s.mu.Lock()
-	defer s.unlock()
-	a.tendLocked(s)
+	for last := uint64(0); ; spinwait.Nap(tendEvery) {
+		s.mu.Lock()
+		a.lowerMore(s)
+		placed := s.streams.first().timeline.placed
+		goesOn := s.streams.first().ahead == a && placed != last && s.crowd.hasProcessorsToSpare()
+		if last = placed; !goesOn {
+			a.tending.Store(false) // before advance catches up, so that no request is lost
+		}
+		s.advance()
+		if s.unlock(); !goesOn {
+			return
+		}
+	}
 }
 
-func (a *lookahead) tendLocked(s *scheduler) {
+// lowerMore records the legs that have run, and replaces them.
+func (a *lookahead) lowerMore(s *scheduler) {
 	s.catchUp()
 	qs := s.streams.first()
 	for range maxLegs / legsAtOnce { // a bound, since the borrower may take legs as fast as they come
@@ -202,8 +156,6 @@ func (a *lookahead) tendLocked(s *scheduler) {
 			break
 		}
 	}
-	a.tending.Store(false) // before advance catches up, so that no request is lost
-	s.advance()
 }
 
 // catchUp records the legs that have run.
@@ -252,7 +204,8 @@ func (s *scheduler) record(qs *queueStream, legs []*leg) {
 			break
 		}
 		if marker := &l.ops[len(l.ops)-1]; marker.Verb == hal.VerbSignal {
-			qs.markerSent(marker.Point)
+			qs.batch.accepted(qs.batch.len()) // during a loan it has only markers, which must not lower the timeline
+			qs.markerSent(marker.Point, tap.Full)
 		}
 		qs.borrower, l.to.node.Action = l.to.node, nil
 		l.to.node.SetPhase(cmdstate.OnGoroutine)
@@ -261,16 +214,5 @@ func (s *scheduler) record(qs *queueStream, legs []*leg) {
 	}
 	if len(legs) > 0 {
 		s.wakeDeviceWaiters(qs)
-	}
-}
-
-// markerSent records a marker that has gone past the open batch, whose own markers must then not lower the timeline.
-func (qs *queueStream) markerSent(point uint64) {
-	previous := qs.timeline.signaled
-	qs.batch.accepted(qs.batch.len()) // during a loan it has nothing else
-	qs.timeline.markerAdded(point)
-	qs.timeline.markerAccepted(point)
-	if tap.Wanted()&tap.Batches != 0 && point > previous {
-		qs.reportBatch(previous, tap.Full)
 	}
 }

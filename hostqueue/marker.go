@@ -73,6 +73,16 @@ func (qs *queueStream) mark(point uint64, why tap.Reason) {
 	}
 }
 
+// markerSent records a marker that the stream has taken without its passing through the open batch.
+func (qs *queueStream) markerSent(point uint64, why tap.Reason) {
+	previous := qs.timeline.signaled
+	qs.timeline.markerAdded(point)
+	qs.timeline.markerAccepted(point)
+	if tap.Wanted()&tap.Batches != 0 && point > previous {
+		qs.reportBatch(previous, why)
+	}
+}
+
 // markLast makes sure that a marker covers every command of the stream.
 func (qs *queueStream) markLast(why tap.Reason) { qs.mark(qs.timeline.placed, why) }
 

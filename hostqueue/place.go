@@ -33,6 +33,10 @@ func (s *scheduler) place(n *cmdstate.Node, qs *queueStream, call *arrival) bool
 	}
 
 	longCopy := len(ops) > 0 && ops[0].Verb == hal.VerbCopy && ops[0].Copy.IsLong()
+	if why := s.reasonToSendFirst(n, qs, ops, call); why != noMarker && !longCopy {
+		s.sendThenPlace(n, qs, ops, route, why)
+		return true
+	}
 	switch why := qs.markerBefore(ops, longCopy, call); why {
 	case noMarker:
 	case tap.Full:
@@ -47,13 +51,14 @@ func (s *scheduler) place(n *cmdstate.Node, qs *queueStream, call *arrival) bool
 		qs.markLast(why)
 	}
 
+	s.appendLowered(n, qs, ops, route, longCopy)
+	return true
+}
+
+func (s *scheduler) appendLowered(n *cmdstate.Node, qs *queueStream, ops []hal.Op, route cmdstate.Route, longCopy bool) {
 	qs.append(n, ops)
 	s.dispatcher.recycle(ops)
-	if route == cmdstate.ThenHost && qs.reads.add(n) {
-		route = cmdstate.OnDevice
-	}
 	s.placed(n, qs, route, longCopy)
-	return true
 }
 
 // placed lets those who wait for n know that it is on a stream.
@@ -61,7 +66,9 @@ func (s *scheduler) placed(n *cmdstate.Node, qs *queueStream, route cmdstate.Rou
 	if s.outOfOrder && !qs.batch.isBrief(n.Point) {
 		qs.lastLengthy = n.Point
 	}
-	n.Route = route
+	if n.Route = route; route == cmdstate.ThenHost && qs.reads.add(n) {
+		n.Route = cmdstate.OnDevice
+	}
 	n.Event.Advance(eventstate.Submitted)
 	if s.synchronous { // so that the device has one command at a time, and a fault can be traced to it
 		n.Route = cmdstate.ThenHost

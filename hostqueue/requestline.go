@@ -43,6 +43,7 @@ func (s *scheduler) enqueueInTurn(r *request) {
 	}
 	if r.err == nil {
 		s.commitRequest(r)
+		s.chainRequest(r, 0)
 		s.startEnqueued()
 	}
 }
@@ -98,26 +99,19 @@ func (s *scheduler) waitInRequestLine(r *request) {
 	r.releaseSpent()
 }
 
-// prepare does what the caller can to spare the server, whose time limits the queue's rate: it makes the launches ready, allocates
+// prepare does what the caller can to spare the server, whose time limits the queue's rate: it makes the commands ready, allocates
 // for the server, and lists the memory that the server will need from this core's cache.
 func (r *request) prepare(s *scheduler) {
-	r.wake, r.spent, r.ready = make(chan struct{}), make([]cmdstate.Action, 0, len(r.cmds)), make([]readyLaunch, len(r.cmds))
-	var deps []cmdstate.Dep // for commitRequest to chain the commands
-	if s.outOfOrder {
-		deps = make([]cmdstate.Dep, len(r.cmds))
-	}
-	r.touched = make(prefetch.List, 0, 3*len(r.cmds)+6) // enough for ready launches and transfers
+	r.wake, r.spent, r.ready = make(chan struct{}), make([]cmdstate.Action, 0, len(r.cmds)), make([]readyAction, len(r.cmds))
+	r.touched = make(prefetch.List, 0, 3*len(r.cmds)+6) // enough for ready commands
 	r.touched = prefetch.Add(prefetch.Add(r.touched, r.cmds), prefetch.One(r.epoch))
-	r.touched = prefetch.Add(prefetch.Add(r.touched, r.spent[:cap(r.spent)]), deps)
+	r.touched = prefetch.Add(r.touched, r.spent[:cap(r.spent)])
 	for i, c := range r.cmds {
 		if !isCommand(c) || !nodeOf(c).TryClaim(cmdstate.Preparing) {
 			return // the server will reject it
 		}
 		n := nodeOf(c)
 		r.ready[i].replace(n, &s.target)
-		if s.outOfOrder && n.Deps == nil {
-			n.Deps = deps[i : i : i+1]
-		}
 		if i == len(r.cmds)-1 {
 			r.touched = n.Event.ExpectWaiter(r.touched)
 		}

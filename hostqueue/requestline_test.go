@@ -56,7 +56,7 @@ func (r *lineRig) runInLine(ctx context.Context, cmds ...*command.Command) <-cha
 	n := nodeOf(r.add)
 	require.True(r, n.TryClaim(cmdstate.Preparing))
 	defer n.SetClaim(cmdstate.Unclaimed)
-	require.IsType(r, new(readyLaunch), n.Action)
+	require.IsType(r, new(readyAction), n.Action)
 	return result
 }
 

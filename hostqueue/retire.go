@@ -61,7 +61,7 @@ func (s *scheduler) retireThrough(qs *queueStream, point uint64) {
 	for done := t.doneThrough(point, qs.native); t.retired < done; {
 		if crowded && t.retired >= fetched {
 			fetched = min(done, t.retired+prefetchAtOnce)
-			cmdstate.PrefetchForRetiring(t.commands.Items()[:fetched-t.retired])
+			qs.touched = cmdstate.PrefetchForRetiring(t.commands.Items()[:fetched-t.retired], qs.touched)
 		}
 		n := t.oldest()
 		if len(n.Deps) > 0 && s.hasUnretiredDep(qs, n) {
@@ -143,13 +143,10 @@ func (s *scheduler) end(n *cmdstate.Node, err error) {
 	}
 }
 
-// isRecycled reports whether n is a ready launch or a transfer, whose actions know the outcome Spent.
+// isRecycled reports whether n's action knows the outcome Spent, as a ready one and a transfer do.
 func isRecycled(n *cmdstate.Node) bool {
-	switch n.Action.(type) {
-	case *readyLaunch, cmdstate.StagedRead:
-		return true
-	}
-	return false
+	_, ok := n.Action.(cmdstate.StagedRead)
+	return ok
 }
 
 func (s *scheduler) endEvent(n *cmdstate.Node, err error) {

@@ -59,7 +59,7 @@ type request struct {
 	// These are for a request in line.
 	claimed atomic.Bool       // by the server, or by a caller whose context has ended
 	spent   []cmdstate.Action // see cmdstate.Epoch.Spent
-	ready   []readyLaunch     // one for each command; those that have replaced no action are zero
+	ready   []readyAction     // one for each command; those that have replaced no action are zero
 	touched prefetch.List     // what enqueuing it reads and writes
 	wake    chan struct{}     // closed when it is rejected, or its last command has ended
 }
@@ -89,9 +89,15 @@ func (s *scheduler) commitRequest(r *request) {
 	for i, c := range r.cmds {
 		n := nodeOf(c)
 		n.Epoch, n.NeedsMarker = r.epoch, i == len(r.cmds)-1
-		if s.commit(n); s.outOfOrder && i > 0 {
-			n.Deps = append(n.Deps, cmdstate.Dep{Event: &nodeOf(r.cmds[i-1]).Event})
-		}
+		s.commit(n)
+	}
+}
+
+// chainRequest keeps a request's commands in order on an out-of-order queue, from the first that is not admitted yet.
+func (s *scheduler) chainRequest(r *request, admitted int) {
+	for i := max(admitted, 1); s.outOfOrder && i < len(r.cmds); i++ {
+		n := nodeOf(r.cmds[i])
+		n.Deps = append(n.Deps, cmdstate.Dep{Event: &nodeOf(r.cmds[i-1]).Event})
 	}
 }
 

@@ -151,6 +151,10 @@ func (s *scheduler) tryOnOther(other *scheduler, fn func()) bool {
 func (s *scheduler) advance() {
 	s.catchUp()
 	s.retireAll()
+	if qs := s.streams.first(); s.pending.isEmpty() && !s.outOfOrder && qs.batch.state == empty && !s.gather.isGathering() {
+		s.updateWatch(qs) // nothing else is left to do at the end of a round trip
+		return
+	}
 	s.admit(nil)
 	s.dispatch()
 }

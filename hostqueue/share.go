@@ -9,13 +9,16 @@ import (
 // batches due, or the device is crowded. To the queue a held batch is submitted, but whoever waits for it must
 // hurry it. The flusher sends what nobody has.
 
+// holder is one of the methods by which a stream holds operations.
+type holder func(hal.Sharer, []hal.Op) hal.Held
+
 // hold offers the open batch through its last marker.
-func (s *scheduler) hold(qs *queueStream) hal.Held {
+func (s *scheduler) hold(qs *queueStream, how holder) hal.Held {
 	if qs.sharer == nil || qs.borrower != nil || qs.batch.state > due || s.synchronous {
 		return hal.NotHeld
 	}
 	count := qs.batch.throughLastMarker()
-	result := qs.sharer.Hold(qs.batch.ops.Items()[:count])
+	result := how(qs.sharer, qs.batch.ops.Items()[:count])
 	if result != hal.NotHeld {
 		s.dispatcher.submissions++
 		qs.noteAccepted(count)
@@ -27,11 +30,11 @@ func (s *scheduler) hold(qs *queueStream) hal.Held {
 }
 
 // holdAll is hold for a batch that ends with a marker, and refuses any other.
-func (s *scheduler) holdAll(qs *queueStream) hal.Held {
+func (s *scheduler) holdAll(qs *queueStream, how holder) hal.Held {
 	if qs.batch.throughLastMarker() < qs.batch.len() {
 		return hal.NotHeld
 	}
-	return s.hold(qs)
+	return s.hold(qs, how)
 }
 
 // submitForStream sends a marker that another stream waits for. Launches that the policy would not gather are not held either.
@@ -39,7 +42,7 @@ func (s *scheduler) submitForStream(qs *queueStream) {
 	s.gather.neededByStream()
 	result := hal.NotHeld
 	if s.gather.isGathering() || qs.batch.len() == 1 {
-		result = s.hold(qs)
+		result = s.hold(qs, hal.Sharer.Hold)
 	}
 	switch result {
 	case hal.NotHeld:

@@ -39,7 +39,7 @@ type queueStream struct {
 	retirer  retirer
 	reclaim  reclaimCount
 	watch    streamWatch
-	touched  prefetch.List // room for prefetchRequest
+	touched  prefetch.List // room for prefetching
 }
 
 // streamSet is a queue's streams.

@@ -20,8 +20,8 @@ func (b *Base) ListMemory(l prefetch.List) prefetch.List {
 }
 
 // PrefetchForRetiring loads what ending some commands touches, under their queue's lock. Each pass follows the pointers that the
-// one before it has asked for.
-func PrefetchForRetiring(nodes []*Node) {
+// one before it has asked for. It returns room, which it uses for the list of the last.
+func PrefetchForRetiring(nodes []*Node, room prefetch.List) prefetch.List {
 	for _, n := range nodes {
 		prefetch.ToWrite(prefetch.One(n))
 	}
@@ -30,9 +30,12 @@ func PrefetchForRetiring(nodes []*Node) {
 			prefetch.ToRead(prefetch.One(n.Action.Resources()))
 		}
 	}
+	room = room[:0]
 	for _, n := range nodes {
 		if n.Action != nil {
-			prefetch.ToRead(n.Action.Resources().Uses)
+			room = n.Action.ListMemory(room)
 		}
 	}
+	room.Fetch()
+	return room
 }

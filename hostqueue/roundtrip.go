@@ -1,0 +1,44 @@
+package hostqueue
+
+import (
+	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
+	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/tap"
+)
+
+// In a round trip the device is idle until it gets the command, and the host is idle afterwards. So the operation and its
+// marker are submitted first, and the queue's books are kept while the device is at work.
+
+// reasonToSendFirst returns why n, which has been lowered to ops, is about to be waited for, or noMarker.
+func (s *scheduler) reasonToSendFirst(n *cmdstate.Node, qs *queueStream, ops []hal.Op, call *arrival) tap.Reason {
+	switch {
+	case !qs.timeline.isEmpty() || qs.batch.state != empty || len(ops) != 1 || len(n.Deps) > 0 || n.Profile != nil:
+	case ops[0].Verb == hal.VerbReplay || s.info.InProcess || s.crowd.isCrowded():
+	case n.Next == nil && call != nil && call.roundTrip:
+		return tap.Observed
+	case n.Next != nil && n.Next.Route == cmdstate.UserCode && !s.outOfOrder:
+		return tap.HostStep
+	}
+	return noMarker
+}
+
+func (s *scheduler) sendThenPlace(n *cmdstate.Node, qs *queueStream, ops []hal.Op, route cmdstate.Route, why tap.Reason) {
+	ops = append(ops, hal.Op{})
+	ops[1].Verb, ops[1].Point = hal.VerbSignal, qs.timeline.placed+1
+	taken, err := qs.native.Submit(ops)
+	s.dispatcher.submissions++
+
+	qs.append(n, ops[min(taken, 1):1])
+	if taken == len(ops) {
+		qs.markerSent(n.Point, why)
+	} else {
+		qs.mark(n.Point, why)
+	}
+	clear(ops)
+	s.dispatcher.recycle(ops)
+	s.placed(n, qs, route, false)
+	if err != nil {
+		s.submitFailed(qs, err)
+	}
+	s.wakeDeviceWaiters(qs)
+}
