@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"slices"
+	"sync"
 
 	"github.com/gpuq-go/gpuq/internal/core/cmdstate"
 	"github.com/gpuq-go/gpuq/internal/hal"
@@ -23,8 +24,12 @@ type action struct {
 	party     [1]cmdstate.Party
 }
 
+// spareActions recycles actions. Each run of the collector holds up a loop of collectives for about a millisecond.
+var spareActions = sync.Pool{New: func() any { return new(action) }}
+
 func newAction(m *member) *action {
-	a := &action{member: m, party: [1]cmdstate.Party{m}}
+	a := spareActions.Get().(*action)
+	a.member, a.party[0] = m, m
 	a.calls, *a.Resources() = a.firstCall[:0], cmdstate.Resources{Uses: a.firstUses[:0], Parties: a.party[:]}
 	return a
 }
@@ -98,4 +103,11 @@ func (a *action) Run(ctx context.Context, t *cmdstate.Target) error {
 func (a *action) Finish() error {
 	a.member.finished.Add(1)
 	return a.member.failure()
+}
+
+func (a *action) Release(outcome cmdstate.Outcome) {
+	if outcome == cmdstate.Succeeded {
+		*a = action{}
+		spareActions.Put(a)
+	}
 }

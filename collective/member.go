@@ -105,21 +105,24 @@ func (m *member) connect(id ID) (err error) {
 	return err
 }
 
-// call makes a call of the communicator, unless the member has ended.
-func (m *member) call(fn func(hal.Communicator) (busy bool, err error)) (busy bool, err error) {
-	m.mu.Lock()
+// poll asks the communicator for its state, unless the member has ended. A communicator that is being called counts as busy:
+// waiting for the lock would hold up a loop of calls, which see a failure for themselves.
+func (m *member) poll() (busy bool, err error) {
+	if !m.mu.TryLock() {
+		return true, nil
+	}
 	defer m.mu.Unlock()
 	if err := m.failure(); err != nil {
 		return false, err
 	}
-	return fn(m.comm)
+	return m.comm.Poll()
 }
 
 // awaitReady waits until the communicator is not busy, and spins for the first part of that.
 func (m *member) awaitReady(ctx context.Context, spin time.Duration) (err error) {
 	ready := func() bool {
 		var busy bool
-		if busy, err = m.call(hal.Communicator.Poll); busy {
+		if busy, err = m.poll(); busy {
 			err = ctx.Err()
 		}
 		return !busy || err != nil
@@ -136,7 +139,12 @@ func (m *member) awaitReady(ctx context.Context, spin time.Duration) (err error)
 // issue returns once calls are on the stream, or NCCL has let go of the stream.
 func (m *member) issue(stream uintptr, calls []hal.Collective) error {
 	m.issued.Add(1)
-	busy, err := m.call(func(c hal.Communicator) (bool, error) { return c.Start(stream, calls) })
+	spinwait.Lock(&m.mu)
+	busy, err := false, m.failure()
+	if err == nil {
+		busy, err = m.comm.Start(stream, calls)
+	}
+	m.mu.Unlock()
 	if busy {
 		err = m.awaitReady(context.Background(), 500*time.Microsecond) // whatever ends the command's context also ends the member
 	}
@@ -193,7 +201,7 @@ func (m *member) watch() {
 		} else {
 			m.refreshQueues() // a command may have ended with nobody looking
 		}
-		_, err := m.call(hal.Communicator.Poll)
+		_, err := m.poll()
 		switch timeout := time.Duration(m.timeout.Load()); {
 		case m.device.Lost() != nil:
 			m.Abort(m.device.Lost())
