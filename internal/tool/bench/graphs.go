@@ -123,7 +123,7 @@ func libraryLoop(r *rig) (Result, bool) {
 	}
 
 	const pairs = 2000
-	c := contest{repeats: 5, operations: pairs, want: func(repeats int) uint32 {
+	c := contest{repeats: 20, operations: pairs, want: func(repeats int) uint32 {
 		y := 0
 		for range repeats * pairs {
 			y = y*3%1021 + 1
