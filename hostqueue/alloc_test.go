@@ -101,7 +101,8 @@ func TestNewUsesWaitForOldOnesWhateverIsCancelled(t *testing.T) {
 	free.Cancel() // it may have failed with the join already
 	require.NoError(t, r.q.Resume())
 
-	atHome, elsewhere := r.enqueue(r.q, command.Fill(y, 2)), r.enqueue(r.queue("third"), command.Fill(y, 2))
+	half := y.Len() / 2 // nothing orders the two
+	atHome, elsewhere := r.enqueue(r.q, command.Fill(y.Slice(0, half), 2)), r.enqueue(r.queue("third"), command.Fill(y.Slice(half, y.Len()), 2))
 	time.Sleep(10 * tick)
 	assert.Equal(t, []event.Status{event.Queued, event.Queued}, []event.Status{atHome.Status(), elsewhere.Status()})
 	require.NoError(t, gate.Complete())
