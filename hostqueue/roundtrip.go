@@ -28,6 +28,9 @@ func (s *scheduler) sendThenPlace(n *cmdstate.Node, qs *queueStream, ops []hal.O
 	taken, err := qs.native.Submit(ops)
 	s.dispatcher.submissions++
 
+	if s.outOfOrder && !ops[0].IsBrief() { // placed sees only what is left in the open batch
+		qs.lastLengthy = ops[1].Point
+	}
 	qs.append(n, ops[min(taken, 1):1])
 	if taken == len(ops) {
 		qs.markerSent(n.Point, why)

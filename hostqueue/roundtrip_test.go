@@ -1,7 +1,9 @@
 package hostqueue
 
 import (
+	"context"
 	"testing"
+	"time"
 
 	"github.com/stretchr/testify/assert"
 	"github.com/stretchr/testify/require"
@@ -35,6 +37,16 @@ func (s *balkingStream) Submit(ops []hal.Op) (int, error) {
 	return n, s.err
 }
 
+// awaitAsRoundTrip makes the queue expect another round trip, even if the command ends before it is waited for.
+func awaitAsRoundTrip(t *testing.T, q *Queue, c *command.Command) error {
+	e, err := q.Enqueue(c)
+	require.NoError(t, err)
+	q.s.mu.Lock()
+	q.s.gather.waitedFor()
+	q.s.unlock()
+	return e.Wait(t.Context())
+}
+
 func TestARoundTripThatTheStreamDoesNotTakeWhole(t *testing.T) {
 	for name, c := range map[string]struct {
 		takes     int
@@ -53,23 +65,15 @@ func TestARoundTripThatTheStreamDoesNotTakeWhole(t *testing.T) {
 			require.NoError(t, err)
 			x, err := platform.Alloc[int32](gpu, 1)
 			require.NoError(t, err)
-			roundTrip := func(value int32) error {
-				e, err := q.Enqueue(command.Fill(x, value))
-				require.NoError(t, err)
-				q.s.mu.Lock()
-				q.s.gather.waitedFor() // even if it has ended already
-				q.s.unlock()
-				return e.Wait(t.Context())
-			}
 			qs := q.s.streams.first()
 			stream := &balkingStream{Stream: qs.native, takes: c.takes, err: c.err, saw: []hal.Verb{}}
 			qs.native = stream
-			require.NoError(t, roundTrip(1))
+			require.NoError(t, awaitAsRoundTrip(t, q, command.Fill(x, 1)))
 
 			q.s.mu.Lock()
 			stream.saw = nil
 			q.s.unlock()
-			require.ErrorIs(t, roundTrip(2), c.want)
+			require.ErrorIs(t, awaitAsRoundTrip(t, q, command.Fill(x, 2)), c.want)
 			assert.Equal(t, []hal.Verb{hal.VerbFill, hal.VerbSignal}, stream.saw)
 			if c.want == nil {
 				got, err := Download(t.Context(), q, x)
@@ -78,4 +82,24 @@ func TestARoundTripThatTheStreamDoesNotTakeWhole(t *testing.T) {
 			}
 		})
 	}
+}
+
+func TestNoRequestIsPutBehindARoundTripThatMayPoll(t *testing.T) {
+	r, release := newHeldRig(t, fakegpu.New("fake", fakegpu.Options{}).Platform())
+	defer release()
+	q := r.queue("q", OutOfOrder())
+	x, err := platform.Alloc[int32](r.gpu, 1)
+	require.NoError(t, err)
+	require.NoError(t, awaitAsRoundTrip(t, q, command.Fill(x, 1)))
+	r.enqueue(q, r.launch())
+	for range 1000 {
+		defer q.s.crowd.leave(q.s.crowd.enter())
+	}
+	var request []*command.Command
+	for range 3 * maxDeviceStreams {
+		request = append(request, command.Fill(x, 2))
+	}
+	ctx, cancel := context.WithTimeout(r.ctx, 10*time.Second)
+	defer cancel()
+	require.NoError(t, q.Run(ctx, request...))
 }
