@@ -60,7 +60,7 @@ func fillRegion[T any](kind cmdstate.Kind, dst placed, extent Size, v T) *Comman
 // imageFill writes the start of a box's first row, and doubles that with copies along the row, the rows and the layers.
 // CUDA has no call that fills an array, and OpenCL's converts the value, which does not keep every bit.
 type imageFill struct {
-	*transfer // of the seed
+	*transfer // of the seed; it is never plain, since an image is no fixed buffer
 	box       hal.Rect
 }
 

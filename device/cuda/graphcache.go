@@ -10,10 +10,10 @@ import (
 
 // The caches are bounded because a graph takes about 0.1 MiB of the GPU's memory.
 const (
-	maxCachedNodes  = 4096 // in one stream's graphs
-	maxCachedGraphs = 128  // of one stream
-	maxMissedShapes = 1024 // whose misses one stream counts
-	maxDeviceGraphs = 1024 // of all of a device's streams
+	maxCachedNodes  = 4096 // in one cache's graphs
+	maxCachedGraphs = 128  // of one cache
+	maxMissedShapes = 1024 // whose misses one cache counts
+	maxDeviceGraphs = 1024 // of all of a device's caches
 )
 
 // missesBeforeGraph is how often a shape must be launched singly before it gets a graph. By then those launches have
@@ -48,7 +48,7 @@ func shapeOf(launches []*hal.Launch, edges []edge) shape {
 	return shape{len(launches), hash | 1}
 }
 
-// graphCache keeps one stream's most recently used graphs, under that stream's lock. add and drop need the device's
+// graphCache keeps one patcher's most recently used graphs. add and drop need the device's
 // context to be current.
 type graphCache struct {
 	total  *atomic.Int32 // the graphs of all the device's caches

@@ -78,7 +78,8 @@ func wordsOf(arg *hal.Arg) int { return max(1, (len(arg.Value)+7)/8) }
 // addressOf turns a pointer into an argument for the driver. The caller keeps *p alive, and off the stack.
 func addressOf[T any](p *T) uintptr { return uintptr(unsafe.Pointer(p)) }
 
-// noteLaunch is called before k is put on the stream, by whichever way.
+// noteLaunch is called before k is put on the stream. Held kernels need none, since they neither print nor poll, and a
+// recording knows for itself.
 func (s *stream) noteLaunch(k *kernel) {
 	s.output.pending = s.output.pending || k.module.prints
 	if !k.info.Footprint.NeverWaits {

@@ -9,7 +9,8 @@ import (
 	"github.com/gpuq-go/gpuq/internal/sys/dynlib"
 )
 
-// patcher makes graphs, caches them and sets their nodes, for one goroutine at a time. Each stream has its own.
+// patcher makes graphs, caches them and sets their nodes, for one goroutine at a time. Each stream has one under its
+// lock, and so has each turn.
 type patcher struct {
 	device   *device
 	caller   callerState

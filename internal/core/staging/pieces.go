@@ -10,7 +10,7 @@ import (
 	"github.com/gpuq-go/gpuq/internal/hal"
 )
 
-// Free pieces lie on several shelves, so that a server's queues do not all meet at one lock. A queue returns pieces to its
+// Free pieces lie on several shelves, so that a server's queues do not all meet at one lock. A borrower returns pieces to its
 // own shelf, and looks there first.
 const shelves = 64
 
@@ -58,7 +58,7 @@ func (s *shelf) empty() {
 func classOf(size uint64) int { return (bits.Len64((size-1)/minPiece) + 1) / 2 }
 
 // Borrow returns a piece of at least size bytes, if one is free. It never blocks. Borrower is any number that stands for
-// the queue.
+// a queue and a direction.
 func (s *Stager) Borrow(borrower, size uint64) (hal.Region, bool) {
 	if size > MaxPiece {
 		return hal.Region{}, false

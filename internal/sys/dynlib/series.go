@@ -52,7 +52,7 @@ func (s *Series) Run() (succeeded int, result uintptr) {
 	return succeeded, result
 }
 
-// Call makes one call on an empty series, and returns its result.
+// Call makes one call on an empty series, and returns its result, of which only the low 32 bits count.
 func (s *Series) Call(f Func, args ...uintptr) uintptr {
 	s.Add(f, args...)
 	s.left = 1
