@@ -28,7 +28,7 @@
 //
 //	NotAdmitted → AwaitingDeps → OnStream → Retired
 //	                           → AwaitingEarlier → OnGoroutine → Retired
-//	                           → OnGoroutine → OnStream → Retired       (a command.InStream; see lend.go, lookahead.go and leg.go)
+//	                           → OnGoroutine → OnStream → Retired       (a command.InStream; see lend.go and lookahead.go)
 //
 // A launch passes through the files in this order:
 //

@@ -72,11 +72,16 @@ func (s *scheduler) lend(n *cmdstate.Node, qs *queueStream) bool {
 	return true
 }
 
-func (l *loan) Step() []eventstate.Step { return eventstate.Start(l) }
+func (l *loan) Step() []eventstate.Step {
+	if l.stream.queue.standby.handOver(l) {
+		return nil
+	}
+	return eventstate.Start(l)
+}
 
 func (l *loan) Run() eventstate.Task {
-	last := l
-	return l.supervise(func() error {
+	last, count := l, 1
+	released := l.supervise(func() error {
 		if !l.ready && !l.awaitStream() {
 			return nil
 		}
@@ -92,7 +97,7 @@ func (l *loan) Run() eventstate.Task {
 				if next == nil {
 					return nil
 				}
-				last, l.successor = next, &next.hostTask
+				last, l.successor, count = next, &next.hostTask, count+1
 			}
 		})
 	}, func(err error) []eventstate.Step {
@@ -104,6 +109,7 @@ func (l *loan) Run() eventstate.Task {
 		}()
 		return last.end(err)
 	})
+	return l.stream.queue.afterLoans(count, released)
 }
 
 // awaitStream waits until a stream that was full has taken all that precedes the loan. It reports false if the function

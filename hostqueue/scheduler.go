@@ -29,6 +29,7 @@ type scheduler struct {
 	hostWork    hostWork
 	crowd       *crowd // nil for a device that runs in this process
 	requests    requestLine
+	standby     standby
 	policy      atomic.Int32 // a WaitPolicy
 
 	mu    sync.Mutex // guards all below, and the queue's commands, except for what is atomic

@@ -1,0 +1,51 @@
+package hostqueue
+
+import (
+	"sync/atomic"
+	"time"
+
+	"github.com/gpuq-go/gpuq/internal/core/eventstate"
+	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
+)
+
+// A program that calls a library in a loop tends to wait for the results and begin again. Waking a thread for the next loan
+// takes as long as many calls, and the system then runs that thread on whichever core is free, where the library's data is cold
+// and the core may be shared. So the borrower's goroutine spins for a moment when it has no more to do.
+
+const (
+	standbyFor = 500 * time.Microsecond // outlasts the waking of a watcher, and then of its waiter
+	longSeries = 64                     // loans, after which the borrower's core is worth more than a watcher that is awake at once
+)
+
+// standby is where a queue's idle borrower waits. It holds nil, nobodyYet, or the loan that has been handed over.
+type standby struct{ slot atomic.Pointer[loan] }
+
+var nobodyYet = new(loan)
+
+// handOver reports whether an idle borrower has taken l.
+func (b *standby) handOver(l *loan) bool { return b.slot.CompareAndSwap(nobodyYet, l) }
+
+// await returns the next loan, or nil if none comes soon or another goroutine waits already.
+func (b *standby) await() eventstate.Task {
+	if !b.slot.CompareAndSwap(nil, nobodyYet) {
+		return nil
+	}
+	spinwait.Spin(standbyFor, standbyFor, func() bool { return b.slot.Load() != nobodyYet })
+	if l := b.slot.Swap(nil); l != nobodyYet {
+		return l
+	}
+	return nil
+}
+
+// afterLoans returns what a goroutine does when it has ended so many loans in a row, and they have released next.
+func (s *scheduler) afterLoans(count int, next eventstate.Task) eventstate.Task {
+	if !s.crowd.hasProcessorsToSpare() || s.crowd.isCrowded() || s.waitPolicy() == Block {
+		return next
+	}
+	if w, ok := next.(*watcher); ok && count >= longSeries {
+		eventstate.Start(w)
+	} else if next != nil {
+		return next
+	}
+	return s.standby.await()
+}
