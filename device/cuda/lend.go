@@ -77,9 +77,8 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 
 // loneGraphAfterLibrary returns the cached graph if ops are a VerbLibrary and one plain launch, and no other call is due.
 func (s *stream) loneGraphAfterLibrary(ops []hal.Op) (shape, *graph) {
-	d := s.device
 	if len(ops) != 2 || ops[0].Timing != nil || ops[1].Verb != hal.VerbLaunch || ops[1].Timing != nil || !isPatchable(ops[1].Launch) ||
-		s.calls-s.progress.calls.Load() >= reportFrom || d.needsFlush || d.streamsNeedContext.Load() {
+		s.calls-s.progress.calls.Load() >= reportFrom || !s.device.takesPlainCalls() {
 		return shape{}, nil
 	}
 	s.noteLaunch(ops[1].Launch.Kernel.(*kernel))

@@ -121,7 +121,9 @@ func (s *stream) Submit(ops []hal.Op) (int, error) {
 			return n, err
 		}
 	}
-	return s.submitAlone(ops, maxBranches)
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	return s.submitLocked(ops, maxBranches)
 }
 
 // submitAlone puts operations on the stream's own CUstream. None follows or waits for one that is held.
@@ -133,12 +135,20 @@ func (s *stream) submitAlone(ops []hal.Op, branches int) (int, error) {
 
 func (s *stream) submitLocked(ops []hal.Op, branches int) (n int, err error) {
 	s.brancher.width = branches
-	err = s.calling(func() error {
+	if s.device.takesPlainCalls() {
 		n, err = s.submit(ops)
-		return err
-	})
+	} else {
+		err = s.calling(func() error {
+			n, err = s.submit(ops)
+			return err
+		})
+	}
 	return n, s.outage.FilterSubmit(ops, n, err)
 }
+
+// takesPlainCalls reports whether calling has nothing to add. After a call of the driver each return is mispredicted, so the hot
+// paths then do without it.
+func (d *device) takesPlainCalls() bool { return !d.needsFlush && !d.streamsNeedContext.Load() }
 
 // calling runs fn, which puts work on the stream, with what some drivers need around that.
 func (s *stream) calling(fn func() error) (err error) {
@@ -165,7 +175,7 @@ func (s *stream) submit(ops []hal.Op) (int, error) {
 		if full, err := s.isFull(); full || err != nil {
 			return done, err
 		}
-		if verb := ops[done].Verb; verb != hal.VerbSignal && verb != hal.VerbLibrary {
+		if verb := ops[done].Verb; verb != hal.VerbSignal && verb != hal.VerbLibrary && verb != hal.VerbReplay {
 			rest := ops[done : done+1]
 			if done >= runEnd {
 				rest = ops[done:]
@@ -182,7 +192,13 @@ func (s *stream) submit(ops []hal.Op) (int, error) {
 				}
 			}
 		}
-		if err := s.timed(&ops[done]); err != nil {
+		var err error
+		if op := &ops[done]; op.Timing == nil {
+			err = s.execute(op)
+		} else {
+			err = s.timed(op)
+		}
+		if err != nil {
 			return done, err
 		}
 		done++

@@ -46,11 +46,8 @@ func (s *stream) newTimer() (t timer, err error) {
 	return t, err
 }
 
-// timed executes op, between two events if its times are wanted.
+// timed executes op between two events, for its times.
 func (s *stream) timed(op *hal.Op) error {
-	if op.Timing == nil {
-		return s.execute(op)
-	}
 	t, err := s.newTimer()
 	if err != nil {
 		return err
