@@ -34,6 +34,7 @@ func (r *rig) timed(setup func() trial) side {
 type contest struct {
 	ours, theirs side
 	against      string
+	rounds       int // if not the usual number
 	repeats      int
 	operations   int // in each repeat, if the figure is for one of them
 	bytes        int // in each repeat, if the figure is a rate
@@ -42,7 +43,7 @@ type contest struct {
 }
 
 func (r *rig) hold(c contest) Result {
-	roundCount, repeats := rounds, c.repeats
+	roundCount, repeats := cmp.Or(c.rounds, rounds), c.repeats
 	if r.Quick {
 		roundCount, repeats = 1, min(repeats, 2)
 	}

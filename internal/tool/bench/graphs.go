@@ -52,7 +52,8 @@ func recordedFork(r *rig) Result {
 
 func replayCall(r *rig) Result {
 	const count = 100
-	c := contest{repeats: 300, against: handBuilt, want: func(repeats int) uint32 {
+	// A round is so short that one core's speed decides it, so there are many.
+	c := contest{rounds: 25, repeats: 150, against: handBuilt, want: func(repeats int) uint32 {
 		return pattern(func(salt uint32) (uint32, uint32, int) { return alternating(salt % count) }).checksum(repeats * count)
 	}}
 	c.ours = func(repeats int) ([]float64, uint32) {
