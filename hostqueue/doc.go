@@ -28,7 +28,7 @@
 //
 //	NotAdmitted → AwaitingDeps → OnStream → Retired
 //	                           → AwaitingEarlier → OnGoroutine → Retired
-//	                           → OnGoroutine → OnStream → Retired       (a command.InStream; see lend.go and lookahead.go)
+//	                           → OnGoroutine → OnStream → Retired       (a command.InStream; see lend.go, and lookahead.go for a series)
 //
 // A launch passes through the files in this order:
 //

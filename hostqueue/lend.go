@@ -80,26 +80,14 @@ func (l *loan) Step() []eventstate.Step {
 }
 
 func (l *loan) Run() eventstate.Task {
-	last, count := l, 1
+	b := &borrower{first: l, last: l}
 	released := l.supervise(func() error {
 		if !l.ready && !l.awaitStream() {
 			return nil
 		}
 		runningFunctions.enter(&l.hostTask)
 		defer runningFunctions.leave(&l.hostTask)
-		lender := l.stream.native.(hal.Lender)
-		return lender.Lend(func(native hal.Native) error {
-			for {
-				if err := last.library.Call(last, native); err != nil || l.ahead == nil {
-					return err
-				}
-				next := l.ahead.runLeg(lender)
-				if next == nil {
-					return nil
-				}
-				last, l.successor, count = next, &next.hostTask, count+1
-			}
-		})
+		return b.run(l.stream.native.(hal.Lender))
 	}, func(err error) []eventstate.Step {
 		defer func() {
 			for _, stream := range l.waitedFor {
@@ -107,9 +95,9 @@ func (l *loan) Run() eventstate.Task {
 			}
 			l.stream.queue.releaseStreams()
 		}()
-		return last.end(err)
+		return b.last.end(err)
 	})
-	return l.stream.queue.afterLoans(count, released)
+	return l.stream.queue.afterLoans(b.legs, released)
 }
 
 // awaitStream waits until a stream that was full has taken all that precedes the loan. It reports false if the function

@@ -14,7 +14,7 @@ import (
 
 const (
 	standbyFor = 500 * time.Microsecond // outlasts the waking of a watcher, and then of its waiter
-	longSeries = 64                     // loans, after which the borrower's core is worth more than a watcher that is awake at once
+	longSeries = 64                     // legs, after which the borrower's core is worth more than a watcher that is awake at once
 )
 
 // standby is where a queue's idle borrower waits. It holds nil, nobodyYet, or the loan that has been handed over.
@@ -37,12 +37,12 @@ func (b *standby) await() eventstate.Task {
 	return nil
 }
 
-// afterLoans returns what a goroutine does when it has ended so many loans in a row, and they have released next.
-func (s *scheduler) afterLoans(count int, next eventstate.Task) eventstate.Task {
+// afterLoans returns what a goroutine does when it has ended a series of so many legs, which has released next.
+func (s *scheduler) afterLoans(legs int, next eventstate.Task) eventstate.Task {
 	if !s.crowd.hasProcessorsToSpare() || s.crowd.isCrowded() || s.waitPolicy() == Block {
 		return next
 	}
-	if w, ok := next.(*watcher); ok && count >= longSeries {
+	if w, ok := next.(*watcher); ok && legs >= longSeries {
 		eventstate.Start(w)
 	} else if next != nil {
 		return next

@@ -36,7 +36,7 @@ type Recording interface {
 // Lender is a [Stream] that another library can put work on while earlier work is still pending.
 type Lender interface {
 	// Lend calls fn on a thread where the vendor's context is current. Resolve, Submits of nothing but Signals, and Submits by
-	// fn itself may come meanwhile. Afterwards the runtime submits a [VerbLibrary], or else calls Drain.
+	// fn itself may come meanwhile. Afterwards the runtime submits a [VerbLibrary], or calls Lend again, or else calls Drain.
 	Lend(fn func(Native) error) error
 
 	// Relend is Submit for Lend's fn, when one library has returned and another is next. The operations begin with a

@@ -84,6 +84,12 @@ func TestALoopOfLibraryCallsIsMeddledWith(t *testing.T) {
 			call, want := l.callAfter(50+random.IntN(40)), len(l.commands)
 			earlier, later := random.IntN(call), call+1+random.IntN(9)
 			var aside sync.WaitGroup
+			if seed%4 == 0 { // long enough for the borrower to yield
+				l.hooks[l.callAfter(5)] = func(context.Context) error {
+					time.Sleep(7 * time.Millisecond)
+					return nil
+				}
+			}
 			switch seed % 6 {
 			case 0:
 				l.hooks[call], want = func(context.Context) error { return errPlanned }, call
