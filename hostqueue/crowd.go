@@ -167,7 +167,6 @@ func (s *scheduler) dozeOn(ctx context.Context, qs *queueStream, point uint64) {
 	s.releaseStreams()
 	s.mu.Lock()
 	defer s.unlock()
-	const longest = 32                                                                // commands
-	prefetch.ToWrite(qs.batch.ops.Room(min(qs.timeline.commands.Len(), longest) + 1)) // the next request is likely to be as long
+	prefetch.ToWrite(qs.batch.ops.Room(min(qs.timeline.commands.Len(), prefetchAtOnce) + 1)) // the next request is likely to be as long
 	s.advance()
 }

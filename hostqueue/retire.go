@@ -28,7 +28,10 @@ func storeIfChanged(word *atomic.Uint64, value uint64) {
 	}
 }
 
-const retireEvery = 64
+const (
+	retireEvery    = 64
+	prefetchAtOnce = 32 // commands
+)
 
 // sweeper has an enqueuer that never waits retire its own finished commands now and then, while they are still in its
 // processor's cache.
@@ -56,7 +59,6 @@ func (s *scheduler) retireThrough(qs *queueStream, point uint64) {
 	if t.nextMarker() == never || qs.retirer.blocked {
 		return
 	}
-	const prefetchAtOnce = 32
 	crowded, fetched := s.crowd.isCrowded(), t.retired // in a crowd, another core is likely to have enqueued the commands
 	for done := t.doneThrough(point, qs.native); t.retired < done; {
 		if crowded && t.retired >= fetched {
