@@ -126,11 +126,11 @@ func TestALaunchInLine(t *testing.T) {
 func TestBriefWorkFillsAStreamUpToItsShare(t *testing.T) {
 	r, _ := newHeldRig(t, fakegpu.New("fake", fakegpu.Options{}).Platform())
 	q := r.queue("q", OutOfOrder())
-	x, err := platform.Alloc[int32](r.gpu, 1)
+	x, err := platform.Alloc[int32](r.gpu, 7)
 	require.NoError(t, err)
 	cmds := []*command.Command{r.launch()} // it may be waiting for anything, so nothing joins it
-	for range 7 {
-		cmds = append(cmds, command.Fill(x, 1))
+	for i := range x.Len() {
+		cmds = append(cmds, command.Fill(x.Slice(i, i+1), 1))
 	}
 	q.s.mu.Lock()
 	defer q.s.unlock()
