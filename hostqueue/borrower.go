@@ -18,7 +18,7 @@ const (
 // borrower is a goroutine that runs the functions of a series of loans.
 type borrower struct {
 	first, last *loan // the last is the one whose function runs now, or has just returned
-	legs        int   // that have run
+	legs        int32 // that have run
 }
 
 // run returns the result of the last function.

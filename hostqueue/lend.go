@@ -28,6 +28,7 @@ type loan struct {
 	ahead         *lookahead // nil if nothing may be lowered ahead
 	recorded      bool       // a leg has put the command on the stream
 	ready         bool       // the stream has taken all that precedes the function's work
+	earlierLegs   int32      // that its goroutine has run just before it
 	// waitedFor keeps open the streams that the device waits for. The command's own references would go if it ended early.
 	waitedFor []*streampool.Stream
 }
@@ -80,7 +81,7 @@ func (l *loan) Step() []eventstate.Step {
 }
 
 func (l *loan) Run() eventstate.Task {
-	b := &borrower{first: l, last: l}
+	b := &borrower{first: l, last: l, legs: l.earlierLegs}
 	released := l.supervise(func() error {
 		if !l.ready && !l.awaitStream() {
 			return nil

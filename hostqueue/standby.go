@@ -38,13 +38,21 @@ func (b *standby) await() eventstate.Task {
 }
 
 // afterLoans returns what a goroutine does when it has ended a series of so many legs, which has released next.
-func (s *scheduler) afterLoans(legs int, next eventstate.Task) eventstate.Task {
+func (s *scheduler) afterLoans(legs int32, next eventstate.Task) eventstate.Task {
 	if !s.crowd.hasProcessorsToSpare() || s.crowd.isCrowded() || s.waitPolicy() == Block {
 		return next
 	}
-	if w, ok := next.(*watcher); ok && legs >= longSeries {
-		eventstate.Start(w)
-	} else if next != nil {
+	switch task := next.(type) {
+	case nil:
+	case *loan: // somebody waits for it, or it could not be lowered ahead
+		task.earlierLegs = min(legs+1, longSeries)
+		return next
+	case *watcher:
+		if legs < longSeries {
+			return next
+		}
+		eventstate.Start(next)
+	default:
 		return next
 	}
 	return s.standby.await()
