@@ -28,7 +28,7 @@ type loan struct {
 	ahead         *lookahead // nil if nothing may be lowered ahead
 	recorded      bool       // a leg has put the command on the stream
 	ready         bool       // the stream has taken all that precedes the function's work
-	earlierLegs   int32      // that its goroutine has run just before it
+	earlierLegs   int32      // those of the series that its goroutine has just ended; see afterLoans
 	// waitedFor keeps open the streams that the device waits for. The command's own references would go if it ended early.
 	waitedFor []*streampool.Stream
 }
@@ -186,9 +186,9 @@ func (l *loan) end(err error) []eventstate.Step {
 	return s.unlockWithSteps()
 }
 
-// tendLoans is how an enqueuer that lacks room waits for a series of loans: it naps, and then records and retires what has
-// run. Waiting for one of the commands would cut the series there. It releases the lock meanwhile, and
-// reports false if nothing has moved on.
+// tendLoans is how an enqueuer that lacks room waits for a series of loans: it naps, and then records and retires what has run.
+// Waiting for one of the commands would cut the series there. It releases the lock meanwhile, and reports false if nothing has
+// moved on.
 func (s *scheduler) tendLoans() bool {
 	qs := s.streams.first()
 	a, oldest, placed := qs.ahead, s.pending.head, qs.timeline.placed

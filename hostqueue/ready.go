@@ -18,7 +18,7 @@ type readyAction struct {
 	// One of these is set. A transfer is lowered only in its turn, since an earlier command may fill its slice.
 	launch   *hal.Launch
 	transfer cmdstate.PlainTransfer
-	lowered  bool // the queue has no more use for the launch
+	lowered  bool // the launch is in a batch, so retiring need not prefetch it
 }
 
 // noResources is only read.

@@ -76,7 +76,8 @@ type brancher struct {
 	lastEdges    []edge // empty if branching did not pay
 }
 
-// branch replaces a plan's chain by branches, if that is safe and pays. Own is the stream whose work that may poll does not matter.
+// branch replaces a plan's chain by branches, if that is safe and pays. It is not safe while a stream other than own may be
+// polling; with nil, while any may.
 func (b *brancher) branch(d *device, p *plan, own *stream) {
 	if !d.uses(useBranches) || len(p.launches) < minBranched || isChain(p.launches) || !b.findAccesses(d, p) || d.pollers.anyBeside(own) {
 		return

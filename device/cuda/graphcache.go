@@ -48,8 +48,7 @@ func shapeOf(launches []*hal.Launch, edges []edge) shape {
 	return shape{len(launches), hash | 1}
 }
 
-// graphCache keeps one patcher's most recently used graphs. add and drop need the device's
-// context to be current.
+// graphCache keeps one patcher's most recently used graphs. add and drop need the device's context to be current.
 type graphCache struct {
 	total  *atomic.Int32 // the graphs of all the device's caches
 	graphs map[shape]*graph

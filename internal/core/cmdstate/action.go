@@ -65,7 +65,8 @@ const (
 )
 
 // Action is what a command does. Accept, Lower, Finish and Release must not block, since they run under the queue's
-// lock. A caller of Run also calls them without that lock: for a [PlainLaunch] or a [PlainTransfer], and Release after the outcome [Spent].
+// lock. A caller of Run also calls them without that lock: for a [PlainLaunch] or a [PlainTransfer], and Release after the
+// outcome [Spent].
 type Action interface {
 	// Subject is what a message names besides the kind, or "".
 	Subject() string

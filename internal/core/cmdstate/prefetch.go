@@ -20,7 +20,7 @@ func (b *Base) ListMemory(l prefetch.List) prefetch.List {
 }
 
 // PrefetchForRetiring loads what ending some commands touches, under their queue's lock. Each pass follows the pointers that the
-// one before it has asked for. It returns room, which it uses for the list of the last.
+// one before it has asked for. The last pass builds its list in room, which it returns for the next call.
 func PrefetchForRetiring(nodes []*Node, room prefetch.List) prefetch.List {
 	for _, n := range nodes {
 		prefetch.ToWrite(prefetch.One(n))
