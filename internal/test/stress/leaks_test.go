@@ -2,6 +2,7 @@ package stress
 
 import (
 	"os"
+	"path/filepath"
 	"runtime"
 	"testing"
 	"time"
@@ -15,17 +16,28 @@ import (
 )
 
 // census is what the process holds. What the system does not tell is 0.
-type census struct{ threads, descriptors, heap, deviceBytes int }
+type census struct {
+	threads, heap, deviceBytes int
+	descriptors                []string // what each refers to
+}
 
-func countEntries(folder string) int {
-	entries, _ := os.ReadDir(folder) // only Linux has them
+func threads() int {
+	entries, _ := os.ReadDir("/proc/self/task") // only Linux has it
 	return len(entries)
 }
 
-func threads() int { return countEntries("/proc/self/task") }
+func descriptors() (targets []string) {
+	links, _ := filepath.Glob("/proc/self/fd/*") // only Linux has them
+	for _, link := range links {
+		if target, err := os.Readlink(link); err == nil { // the one that listed the folder is closed by now
+			targets = append(targets, target)
+		}
+	}
+	return targets
+}
 
 func takeCensus(d *platform.Device) census {
-	c := census{threads: threads(), descriptors: countEntries("/proc/self/fd"), heap: liveHeap()}
+	c := census{threads: threads(), descriptors: descriptors(), heap: liveHeap()}
 	if free, err := d.FreeMemory(); err == nil {
 		c.deviceBytes = int(infoOf(d).MemoryBytes - free)
 	}
@@ -35,7 +47,8 @@ func takeCensus(d *platform.Device) census {
 // requireLevel allows for the threads that Go keeps, and for the pages in which a driver counts its memory.
 func requireLevel(t require.TestingT, before, after census) {
 	require.LessOrEqual(t, after.threads, before.threads+2*runtime.GOMAXPROCS(0)+8, "threads")
-	require.LessOrEqual(t, after.descriptors, before.descriptors, "descriptors")
+	require.LessOrEqual(t, len(after.descriptors), len(before.descriptors),
+		"descriptors: %q before, %q after", before.descriptors, after.descriptors)
 	require.LessOrEqual(t, after.heap, before.heap+512<<10, "heap")
 	require.LessOrEqual(t, after.deviceBytes, before.deviceBytes+8<<20, "device memory")
 }

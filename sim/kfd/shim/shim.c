@@ -11,6 +11,7 @@
 #include <limits.h>
 #include <pthread.h>
 #include <stdarg.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,11 +23,14 @@
 
 #define NEXT(function) ((__typeof__(&function))dlsym(RTLD_NEXT, #function))
 
-enum { REQUEST_OPEN = 0, MAX_IDLE = 64 };
+enum { REQUEST_OPEN = 0, POOL_SIZE = 16 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static int memory = -1;
-static int idle[MAX_IDLE], idle_count; // connections; an ioctl that waits keeps one to itself
+
+// An ioctl has a connection to itself, since it may wait. The pool is filled when the device is opened and never
+// grows: the tests for leaks count descriptors, which must not depend on how many ioctls happened to overlap.
+static int idle[POOL_SIZE], idle_count;
 
 static void die(const char *what) {
   fprintf(stderr, "rocr-sim: %s: %s\n", what, strerror(errno));
@@ -57,6 +61,7 @@ static int open_device(void) {
     memory = memfd_create("rocr-sim", MFD_CLOEXEC);
     // This first connection stays open, so that the simulator sees the process end.
     if ((errno = ask(dial(), REQUEST_OPEN, memory))) die("opening the device");
+    while (idle_count < POOL_SIZE) idle[idle_count++] = dial();
   }
   pthread_mutex_unlock(&lock);
   return fcntl(memory, F_DUPFD_CLOEXEC, 0);
@@ -66,13 +71,14 @@ int ioctl(int fd, unsigned long request, void *argument) {
   if (memory < 0 || (request >> 8 & 0xff) != 'K') return NEXT(ioctl)(fd, request, argument);
 
   pthread_mutex_lock(&lock);
-  int connection = idle_count ? idle[--idle_count] : dial();
+  bool pooled = idle_count > 0;
+  int connection = pooled ? idle[--idle_count] : dial();
   pthread_mutex_unlock(&lock);
 
   int error = ask(connection, (uint32_t)request, (uintptr_t)argument);
 
   pthread_mutex_lock(&lock);
-  if (idle_count < MAX_IDLE) idle[idle_count++] = connection;
+  if (pooled) idle[idle_count++] = connection;
   else close(connection);
   pthread_mutex_unlock(&lock);
 
