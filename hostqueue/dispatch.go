@@ -39,7 +39,10 @@ func (s *scheduler) startEnqueued() {
 	if n := s.pending.tail; n != nil && n.Phase() == cmdstate.OnStream {
 		s.markEarly(n, call)
 	}
-	if swept || s.dispatcher.submissions != submissions || !s.onlyGathered() {
+	if s.dispatcher.submissions != submissions {
+		s.dispatchFor(call)
+	} else if swept || !s.onlyGathered() {
+		s.gather.shunIfLate()
 		s.dispatchFor(call)
 	}
 	if s.dispatcher.submissions != submissions {
@@ -83,7 +86,10 @@ func (s *scheduler) endBurst() {
 
 // dispatch submits each open batch that should not wait for more launches. It then makes sure that somebody comes
 // back for the rest: a watcher for what is submitted and awaited, and the flusher for everything else.
-func (s *scheduler) dispatch() { s.dispatchFor(arrival{}) }
+func (s *scheduler) dispatch() {
+	s.gather.shunIfLate()
+	s.dispatchFor(arrival{})
+}
 
 // dispatchFor is dispatch within an Enqueue, whose launches may be the first to be gathered.
 func (s *scheduler) dispatchFor(call arrival) {

@@ -26,8 +26,6 @@ const (
 	// clockEvery is how many Enqueues share one reading of the clock while launches are gathered. A reading for each
 	// is a measurable part of a launch's cost.
 	clockEvery = 4
-
-	shunnedBursts = 64
 )
 
 // gatherPolicy decides whether launches are submitted now, or wait for more. One submission of many launches costs
@@ -39,10 +37,8 @@ type gatherPolicy struct {
 	mode  gatherMode
 	clock func() time.Duration
 
-	// With one processor, the flusher cannot submit a burst's last launches while the enqueuer computes. After that has
-	// happened, so many bursts are not gathered.
-	oneProcessor bool
-	shunned      int
+	oneProcessor bool // the flusher cannot run while the enqueuer does
+	shun         shun
 
 	state    burstState
 	enqueues int // in this burst so far
@@ -139,9 +135,9 @@ func (g *gatherPolicy) arrive() arrival {
 		if whole {
 			g.rampSize = max(2*lastLength, firstRamp)
 		}
-		g.shunned = max(g.shunned-1, 0)
+		g.shun.burstBegan()
 	}
-	call.gathers = call.gathers && g.shunned == 0
+	call.gathers = call.gathers && !g.shun.isOn()
 	return call
 }
 
@@ -189,11 +185,16 @@ func (g *gatherPolicy) setGathering(gathering bool) (began bool) {
 		return true
 	case was && !gathering:
 		g.gatheringSince.Store(0)
-		if g.oneProcessor && g.quietFor(g.clock()) > tick && !g.isThrottled() {
-			g.shunned = shunnedBursts
-		}
 	}
 	return false
+}
+
+// shunIfLate stops the gathering of the next bursts, if gathered launches have waited while the only processor was
+// busy. Call it before the driver, whose time would count too.
+func (g *gatherPolicy) shunIfLate() {
+	if g.oneProcessor && g.isGathering() && !g.isThrottled() && g.quietFor(g.clock()) > tick {
+		g.shun.begin()
+	}
 }
 
 // observed ends the burst, because somebody has looked at the queue's progress.

@@ -21,6 +21,7 @@ import (
 type recordingStream struct {
 	hal.Stream
 	submissions []string
+	onSubmit    func()
 }
 
 func (s *recordingStream) Submit(ops []hal.Op) (int, error) {
@@ -37,6 +38,9 @@ func (s *recordingStream) Submit(ops []hal.Op) (int, error) {
 		}
 	}
 	s.submissions = append(s.submissions, strings.Join(words, " "))
+	if s.onSubmit != nil {
+		s.onSubmit()
+	}
 	return s.Stream.Submit(ops)
 }
 
@@ -86,6 +90,7 @@ func (r *batchRig) loop(count, period int) {
 func (r *batchRig) flusherComesAfter(gap time.Duration) {
 	r.now += gap
 	r.q.s.flushIfDue(r.now)
+	withoutFlusher(r.q) // a queue that was left to its watchers would call the real one
 }
 
 // submitted asserts what has been submitted since the last call.
@@ -234,4 +239,51 @@ func TestWithOneProcessorGatheringStopsOnceItHasDelayedWork(t *testing.T) {
 	r.submitted("1L", "2L M6")
 	r.launches(3, time.Microsecond)
 	r.submitted("1L", "1L", "1L")
+}
+
+func TestWithOneProcessorGatheringStopsIfTheNextEnqueueFindsWorkDelayed(t *testing.T) {
+	r := newBatchRigWith(t, 1)
+	long, err := platform.Alloc[byte](r.gpu, 1<<20)
+	require.NoError(t, err)
+	r.launches(2, time.Microsecond)
+	r.after(5*tick, command.Copy(long.Slice(0, 1<<19), long.Slice(1<<19, 1<<20)))
+	r.submitted("1L", "1L M2 1C M3")
+	r.launches(3, time.Microsecond)
+	r.submitted("1L", "1L", "1L")
+}
+
+func TestWithOneProcessorASlowDriverDoesNotStopGathering(t *testing.T) {
+	r := newBatchRigWith(t, 1)
+	r.stream.onSubmit = func() { r.now += 5 * tick }
+	r.launches(300, time.Microsecond)
+	require.NoError(t, r.q.Flush())
+	r.submitted("1L", "8L", "16L", "32L", "39L M96", "96L M192", "96L M288", "12L")
+	r.launches(8, time.Microsecond)
+	require.NoError(t, r.q.Flush())
+	r.submitted("M300 1L", "7L")
+}
+
+func TestWithOneProcessorOnlyDelaysThatRecurStopGatheringForLong(t *testing.T) {
+	r := newBatchRigWith(t, 1)
+	// burstThen reports whether a burst was gathered. The flusher comes after the delay.
+	burstThen := func(delay time.Duration) bool {
+		r.launches(3, time.Microsecond)
+		gathered := r.q.s.gather.isGathering()
+		r.flusherComesAfter(delay)
+		r.now += tick
+		return gathered
+	}
+	delayedAmong := func(bursts int) (delayed []int) {
+		for i := range bursts {
+			if burstThen(10 * tick) {
+				delayed = append(delayed, i)
+			}
+		}
+		return delayed
+	}
+	assert.Equal(t, []int{0, 4, 20, 84, 148}, delayedAmong(212))
+	for i := range maxShun {
+		require.True(t, burstThen(time.Microsecond), "burst %d", i)
+	}
+	assert.Equal(t, []int{0, 4}, delayedAmong(5), "the earlier delays are forgotten")
 }

@@ -57,8 +57,10 @@ func TestAShortageOfMemorySignalsBehindUnwatchedWork(t *testing.T) {
 	assert.True(t, signalled(q))
 }
 
-// withoutFlusher keeps the flusher away from a new queue.
+// withoutFlusher keeps the flusher away from a queue that it does not visit yet.
 func withoutFlusher(q *Queue) *Queue {
+	q.s.mu.Lock()
+	defer q.s.mu.Unlock()
 	q.s.flusher.registered = true
 	return q
 }
