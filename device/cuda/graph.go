@@ -100,19 +100,18 @@ func (s *stream) replayAs(key shape, p *plan) (launched bool, err error) {
 	if g == nil {
 		return false, err
 	}
-	return s.patchAndLaunch(key, g, p.launches)
+	return s.patchAndLaunch(g, p.launches)
 }
 
 // replayLone is replay for one launch whose graph is cached. Most of a round trip's cost is the code that it touches, and this
 // needs no plan.
 func (s *stream) replayLone(l *hal.Launch) (launched bool, err error) {
 	launches := [1]*hal.Launch{l}
-	key := shapeOf(launches[:], nil)
-	g := s.cache.get(key)
+	g := s.cache.get(shapeOf(launches[:], nil))
 	if g == nil {
 		return false, nil
 	}
-	return s.patchAndLaunch(key, g, launches[:])
+	return s.patchAndLaunch(g, launches[:])
 }
 
 func (g *graph) add(n *graphNode, after []uintptr) error {
@@ -130,10 +129,10 @@ func (g *graph) add(n *graphNode, after []uintptr) error {
 
 // patchAndLaunch sets g's nodes to the launches and replays it. It need not wait for earlier replays, because a patch affects
 // only later ones. Its results are those of replayAs.
-func (s *stream) patchAndLaunch(key shape, g *graph, launches []*hal.Launch) (launched bool, err error) {
+func (s *stream) patchAndLaunch(g *graph, launches []*hal.Launch) (launched bool, err error) {
 	s.addPatches(g, launches)
 	if err := s.launchPatched(g); err != nil {
-		return false, s.discard(key, g, err)
+		return false, s.discard(g, err)
 	}
 	return true, nil
 }

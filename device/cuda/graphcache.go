@@ -89,8 +89,8 @@ func (c *graphCache) deviceIsFull() bool {
 }
 
 // add stores g, after evicting the least recently used graphs to make room.
-func (c *graphCache) add(key shape, g *graph) {
-	for c.nodes+key.length > maxCachedNodes || len(c.graphs) >= maxCachedGraphs || len(c.graphs) > 0 && c.deviceIsFull() {
+func (c *graphCache) add(g *graph) {
+	for c.nodes+g.key.length > maxCachedNodes || len(c.graphs) >= maxCachedGraphs || len(c.graphs) > 0 && c.deviceIsFull() {
 		var oldest shape
 		for key, g := range c.graphs {
 			if oldest.length == 0 || g.lastUse < c.graphs[oldest].lastUse {
@@ -104,10 +104,10 @@ func (c *graphCache) add(key shape, g *graph) {
 		c.graphs = map[shape]*graph{}
 	}
 	c.clock++
-	c.graphs[key], g.key, g.lastUse = g, key, c.clock
-	c.nodes += key.length
+	c.graphs[g.key], g.lastUse = g, c.clock
+	c.nodes += g.key.length
 	c.total.Add(1)
-	delete(c.misses, key)
+	delete(c.misses, g.key)
 }
 
 // evict forgets a shape's graph, if it has one, and puts off making another.

@@ -50,7 +50,7 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.caller = afterLibrary
-	if key, g := s.loneGraphAfterLibrary(ops); g != nil {
+	if g := s.loneGraphAfterLibrary(ops); g != nil {
 		// A long call of the driver leaves the processor unable to predict returns, so this usual case is kept shallow.
 		s.beginPatches()
 		s.addPatch(g, 0, ops[1].Launch)
@@ -61,7 +61,7 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 			s.noteLent()
 			return len(ops), nil
 		}
-		return 0, s.discard(key, g, check(result))
+		return 0, s.discard(g, check(result))
 	}
 	n, err := s.submitLocked(ops, maxBranches)
 	if n == len(ops) {
@@ -76,15 +76,14 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 }
 
 // loneGraphAfterLibrary returns the cached graph if ops are a VerbLibrary and one plain launch, and no other call is due.
-func (s *stream) loneGraphAfterLibrary(ops []hal.Op) (shape, *graph) {
+func (s *stream) loneGraphAfterLibrary(ops []hal.Op) *graph {
 	if len(ops) != 2 || ops[0].Timing != nil || ops[1].Verb != hal.VerbLaunch || ops[1].Timing != nil || !isPatchable(ops[1].Launch) ||
 		s.calls-s.progress.calls.Load() >= reportFrom || !s.device.takesPlainCalls() {
-		return shape{}, nil
+		return nil
 	}
 	s.noteLaunch(ops[1].Launch.Kernel.(*kernel))
 	s.endsWith = 0
-	key := shapeOf([]*hal.Launch{ops[1].Launch}, nil)
-	return key, s.cache.get(key)
+	return s.cache.get(shapeOf([]*hal.Launch{ops[1].Launch}, nil))
 }
 
 // Drain implements hal.Lender.

@@ -25,15 +25,14 @@ func (pa *patcher) init(d *device) { pa.device, pa.cache.total = d, &d.cachedGra
 // patch returns the exact graph for a plan, set to its launches, and how many nodes that has changed. It returns nil if there is
 // no graph yet, or after a failure, which the next call of the driver meets again if it matters.
 func (pa *patcher) patch(p *plan) (g *graph, patches int) {
-	key := shapeOf(p.launches, p.edges)
-	if g, _ = pa.graphFor(key, p); g == nil {
+	if g, _ = pa.graphFor(shapeOf(p.launches, p.edges), p); g == nil {
 		return nil, 0
 	}
 	pa.addPatches(g, p.launches)
 	if patches = pa.patchCount(); patches == 0 {
 		pa.series.Reset()
 	} else if err := pa.runPatches(); err != nil {
-		_ = pa.discard(key, g, err)
+		_ = pa.discard(g, err)
 		return nil, 0
 	}
 	return g, patches
@@ -44,13 +43,13 @@ func (pa *patcher) patch(p *plan) (g *graph, patches int) {
 func (pa *patcher) graphFor(key shape, p *plan) (*graph, error) {
 	g := pa.cache.get(key)
 	if g == nil && pa.cache.miss(key) {
-		g = new(graph)
+		g = &graph{key: key}
 		err := pa.device.inContext(func() error {
-			pa.cache.add(key, g)
+			pa.cache.add(g)
 			return pa.instantiate(g, p, key.isExact())
 		})
 		if err != nil {
-			return nil, pa.discard(key, g, err)
+			return nil, pa.discard(g, err)
 		}
 	}
 	if g == nil || !g.fits(p) {
@@ -60,8 +59,8 @@ func (pa *patcher) graphFor(key shape, p *plan) (*graph, error) {
 }
 
 // discard destroys a graph that has failed, and returns the failure only if it is the loss of the device.
-func (pa *patcher) discard(key shape, g *graph, failure error) error {
-	pa.cache.evict(key)
+func (pa *patcher) discard(g *graph, failure error) error {
+	pa.cache.evict(g.key)
 	_ = pa.device.inContext(func() error { // the failure of the graph is the error that counts
 		g.destroy()
 		return nil
