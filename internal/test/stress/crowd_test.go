@@ -33,44 +33,45 @@ var crowdDesigns = map[string]func(*rig) func() *hostqueue.Queue{
 	},
 }
 
+func inEachCrowdDesign(t *testing.T, test func(r *rig, queueFor func() *hostqueue.Queue)) {
+	for name, design := range crowdDesigns {
+		t.Run(name, func(t *testing.T) { onEachDevice(t, func(r *rig) { test(r, design(r)) }) })
+	}
+}
+
 // request returns commands that leave in answer what three launches make of query.
 func (r *rig) request(x buffer, query, answer []uint32) []*command.Command {
 	return []*command.Command{command.Write(x, query), r.advance(x, 0), r.advance(x, 1), r.advance(x, 2), command.Read(answer, x)}
 }
 
 func TestACrowdGetsRightAnswersDespiteCancellations(t *testing.T) {
-	for name, design := range crowdDesigns {
-		t.Run(name, func(t *testing.T) {
-			onEachDevice(t, func(r *rig) {
-				queueFor := design(r)
-				var clients sync.WaitGroup
-				for range crowdSize {
-					q := queueFor()
-					clients.Go(func() {
-						x := r.alloc(4)
-						for i := range uint32(max(scaled(100), 12)) {
-							query, answer, ctx := slices.Repeat([]uint32{i}, 4), make([]uint32, 4), background
-							if rand.IntN(8) == 0 {
-								var cancel context.CancelFunc
-								ctx, cancel = context.WithTimeout(ctx, rand.N(time.Millisecond))
-								defer cancel()
-							}
-							err := q.Run(ctx, r.request(x, query, answer)...)
-							if errors.Is(err, context.DeadlineExceeded) {
-								clear(query) // the race detector sees if gpuq still touches them
-								clear(answer)
-								x = r.alloc(4) // kernels may still be using the old one
-							} else if !assert.NoError(r, err) || !assert.Equal(r, advanced(i, 3), answer[3]) {
-								return
-							}
-						}
-						assert.NoError(r, q.Finish(background))
-					})
+	inEachCrowdDesign(t, func(r *rig, queueFor func() *hostqueue.Queue) {
+		var clients sync.WaitGroup
+		for range crowdSize {
+			q := queueFor()
+			clients.Go(func() {
+				x := r.alloc(4)
+				for i := range uint32(max(scaled(100), 12)) {
+					query, answer, ctx := slices.Repeat([]uint32{i}, 4), make([]uint32, 4), background
+					if rand.IntN(8) == 0 {
+						var cancel context.CancelFunc
+						ctx, cancel = context.WithTimeout(ctx, rand.N(time.Millisecond))
+						defer cancel()
+					}
+					err := q.Run(ctx, r.request(x, query, answer)...)
+					if errors.Is(err, context.DeadlineExceeded) {
+						clear(query) // the race detector sees if gpuq still touches them
+						clear(answer)
+						x = r.alloc(4) // kernels may still be using the old one
+					} else if !assert.NoError(r, err) || !assert.Equal(r, advanced(i, 3), answer[3]) {
+						return
+					}
 				}
-				clients.Wait()
+				assert.NoError(r, q.Finish(background))
 			})
-		})
-	}
+		}
+		clients.Wait()
+	})
 }
 
 // A request is overtaken by those that begin after it and return before it. Goroutines that have been woken run in no fixed

@@ -109,24 +109,19 @@ func (c *requester) serve(q *hostqueue.Queue, steps []requestStep) bool {
 }
 
 func TestACrowdsRandomRequestsAgreeWithTheirModel(t *testing.T) {
-	for name, design := range crowdDesigns {
-		t.Run(name, func(t *testing.T) {
-			onEachDevice(t, func(r *rig) {
-				queueFor := design(r)
-				var clients sync.WaitGroup
-				for seed := range uint64(crowdSize) {
-					q, c, random := queueFor(), r.newRequester(), rand.New(rand.NewPCG(seed, 0))
-					clients.Go(func() {
-						for range max(scaled(12), 2) {
-							if !c.serve(q, drawRequest(random)) {
-								return
-							}
-						}
-						c.serve(q, []requestStep{{kind: requestRead}, {kind: requestRead, buffer: 1, slice: 1}})
-					})
+	inEachCrowdDesign(t, func(r *rig, queueFor func() *hostqueue.Queue) {
+		var clients sync.WaitGroup
+		for seed := range uint64(crowdSize) {
+			q, c, random := queueFor(), r.newRequester(), rand.New(rand.NewPCG(seed, 0))
+			clients.Go(func() {
+				for range max(scaled(12), 2) {
+					if !c.serve(q, drawRequest(random)) {
+						return
+					}
 				}
-				clients.Wait()
+				c.serve(q, []requestStep{{kind: requestRead}, {kind: requestRead, buffer: 1, slice: 1}})
 			})
-		})
-	}
+		}
+		clients.Wait()
+	})
 }
