@@ -1,6 +1,7 @@
 package hostqueue
 
 import (
+	"runtime"
 	"slices"
 	"time"
 
@@ -81,6 +82,8 @@ func (l *loan) Step() []eventstate.Step {
 }
 
 func (l *loan) Run() eventstate.Task {
+	runtime.LockOSThread() // through the standby too, or each run of the collector may move a loop to another thread
+	defer runtime.UnlockOSThread()
 	b := &borrower{first: l, last: l, legs: l.earlierLegs}
 	released := l.supervise(func() error {
 		if !l.ready && !l.awaitStream() {
