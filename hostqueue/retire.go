@@ -63,7 +63,7 @@ func (s *scheduler) retireThrough(qs *queueStream, point uint64) {
 	for done := t.doneThrough(point, qs.native); t.retired < done; {
 		if crowded && t.retired >= fetched {
 			fetched = min(done, t.retired+prefetchAtOnce)
-			qs.touched = cmdstate.PrefetchForRetiring(t.commands.Items()[:fetched-t.retired], qs.touched)
+			qs.touched = cmdstate.Prefetch(t.commands.Items()[:fetched-t.retired], qs.touched)
 		}
 		n := t.oldest()
 		if len(n.Deps) > 0 && s.hasUnretiredDep(qs, n) {

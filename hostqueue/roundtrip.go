@@ -44,4 +44,8 @@ func (s *scheduler) sendThenPlace(n *cmdstate.Node, qs *queueStream, ops []hal.O
 		s.submitFailed(qs, err)
 	}
 	s.wakeDeviceWaiters(qs)
+	if next := n.Next; why == tap.HostStep && next != nil && next.Next != nil {
+		// Another core has enqueued the host function and the command behind it, and the device will wait for both.
+		qs.touched = cmdstate.Prefetch([]*cmdstate.Node{next, next.Next}, qs.touched)
+	}
 }

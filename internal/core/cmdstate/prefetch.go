@@ -19,9 +19,9 @@ func (b *Base) ListMemory(l prefetch.List) prefetch.List {
 	return prefetch.Add(prefetch.Add(l, prefetch.One(b)), b.resources.Uses)
 }
 
-// PrefetchForRetiring loads what ending some commands touches, under their queue's lock. Each pass follows the pointers that the
+// Prefetch loads what starting or ending some commands touches, under their queue's lock. Each pass follows the pointers that the
 // one before it has asked for. The last pass builds its list in room, which it returns for the next call.
-func PrefetchForRetiring(nodes []*Node, room prefetch.List) prefetch.List {
+func Prefetch(nodes []*Node, room prefetch.List) prefetch.List {
 	for _, n := range nodes {
 		prefetch.ToWrite(prefetch.One(n))
 	}
