@@ -28,6 +28,7 @@ func (s *stream) capture(g *graph, nodes []hal.Node) (err error) {
 		}
 	}()
 	g.nodes = make([]graphNode, len(nodes))
+	g.markProgrammaticRecorded(s.device, nodes)
 	ends := make([][]uintptr, len(nodes)) // for each node, the CUDA nodes that its dependants wait for
 	for i := range nodes {
 		var after []uintptr
@@ -35,7 +36,12 @@ func (s *stream) capture(g *graph, nodes []hal.Node) (err error) {
 			after = append(after, ends[earlier]...)
 		}
 		slices.Sort(after)
-		if ends[i], err = s.captureNode(&nodes[i], slices.Compact(after)); err != nil {
+		if g.nodes[i].startsEarly {
+			ends[i], err = s.captureEarly(g, i, nodes[i].Launch, after)
+		} else {
+			ends[i], err = s.captureNode(&nodes[i], slices.Compact(after))
+		}
+		if err != nil {
 			return err
 		}
 		if nodes[i].Verb == hal.VerbLaunch {
@@ -50,13 +56,12 @@ func (s *stream) captureNode(node *hal.Node, after []uintptr) (ends []uintptr, e
 	if node.Verb == hal.VerbNop && len(after) <= maxJoined {
 		return after, nil
 	}
-	first, count := unsafe.Pointer(unsafe.SliceData(after)), uintptr(len(after))
-	if err := check(cu.streamUpdateCaptureDependencies.Call(s.handle, uintptr(first), count, setDependencies)); err != nil {
+	if err := s.captureNextBehind(after); err != nil {
 		return nil, err
 	}
 	switch node.Verb {
 	case hal.VerbNop:
-		return s.captureJoin(first, count)
+		return s.captureJoin(after)
 	case hal.VerbLibrary:
 		err = node.Library(s.native())
 	default:
@@ -72,13 +77,31 @@ func (s *stream) captureNode(node *hal.Node, after []uintptr) (ends []uintptr, e
 	return ends, err
 }
 
-func (s *stream) captureJoin(first unsafe.Pointer, count uintptr) ([]uintptr, error) {
+// captureEarly adds node i behind a programmatic edge, as a batch's graph does.
+func (s *stream) captureEarly(g *graph, i int, l *hal.Launch, after []uintptr) ([]uintptr, error) {
+	template, _, err := s.captured()
+	if err != nil {
+		return nil, err
+	}
+	s.set(g, i, l)
+	if err := g.nodes[i].addTo(template, after); err != nil {
+		return nil, err
+	}
+	ends := []uintptr{g.nodes[i].handle}
+	return ends, s.captureNextBehind(ends)
+}
+
+func (s *stream) captureNextBehind(nodes []uintptr) error {
+	return check(cu.streamUpdateCaptureDependencies.Call(s.handle, uintptr(unsafe.Pointer(unsafe.SliceData(nodes))), uintptr(len(nodes)), setDependencies))
+}
+
+func (s *stream) captureJoin(after []uintptr) ([]uintptr, error) {
 	template, _, err := s.captured()
 	if err != nil {
 		return nil, err
 	}
 	join := make([]uintptr, 1)
-	return join, check(cu.graphAddEmptyNode.Call(uintptr(unsafe.Pointer(&join[0])), template, uintptr(first), count))
+	return join, check(cu.graphAddEmptyNode.Call(uintptr(unsafe.Pointer(&join[0])), template, uintptr(unsafe.Pointer(&after[0])), uintptr(len(after))))
 }
 
 // captured returns the graph in the making, and the nodes that the stream's next work would wait for.

@@ -114,15 +114,15 @@ func (s *stream) replayLone(l *hal.Launch) (launched bool, err error) {
 	return s.patchAndLaunch(g, launches[:])
 }
 
-func (g *graph) add(n *graphNode, after []uintptr) error {
+func (n *graphNode) addTo(template uintptr, after []uintptr) error {
 	plain := after
 	if n.startsEarly || len(after) == 0 {
 		plain = nil
 	}
-	err := check(cu.graphAddKernelNode.Call(addressOf(&n.handle), g.template,
+	err := check(cu.graphAddKernelNode.Call(addressOf(&n.handle), template,
 		uintptr(unsafe.Pointer(unsafe.SliceData(plain))), uintptr(len(plain)), addressOf(&n.node)))
 	if err == nil && n.startsEarly {
-		return g.addProgrammaticEdge(after[0], n.handle)
+		return addProgrammaticEdge(template, after[0], n.handle)
 	}
 	return err
 }

@@ -86,7 +86,7 @@ func (pa *patcher) instantiate(g *graph, p *plan, exact bool) (err error) {
 			after = append(after, g.nodes[edges[0].from].handle)
 		}
 		pa.set(g, i, l)
-		if err := g.add(&g.nodes[i], after); err != nil {
+		if err := g.nodes[i].addTo(g.template, after); err != nil {
 			return err
 		}
 	}

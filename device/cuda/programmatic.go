@@ -1,9 +1,11 @@
 package cuda
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/gpuq-go/gpuq/internal/compile/nvimage"
+	"github.com/gpuq-go/gpuq/internal/hal"
 )
 
 // Behind a programmatic edge, a kernel starts as soon as its predecessor's blocks have ended or let it, and waits by itself for their
@@ -41,7 +43,12 @@ func (k *kernel) loadTwin() {
 // maxEarlyBlocks is for each multiprocessor. A larger grid has little to gain, and on an H200 its twin takes 3% longer.
 const maxEarlyBlocks = 16
 
-// markProgrammatic chooses the nodes that start early: small ones with a twin, within a branch.
+// gainsByEarlyStart reports whether l is small and has a twin.
+func (d *device) gainsByEarlyStart(l *hal.Launch) bool {
+	return l.Kernel.(*kernel).twin != 0 && l.Blocks() <= maxEarlyBlocks*uint64(d.info.ComputeUnits)
+}
+
+// markProgrammatic chooses the nodes that start early: those that gain by it, within a branch.
 func (g *graph) markProgrammatic(d *device, p *plan) {
 	in, out := make([]int, len(g.nodes)), make([]int, len(g.nodes))
 	for _, e := range g.edges {
@@ -49,16 +56,35 @@ func (g *graph) markProgrammatic(d *device, p *plan) {
 		out[e.from]++
 	}
 	for _, e := range g.edges {
-		l := p.launches[e.to]
-		g.nodes[e.to].startsEarly = in[e.to] == 1 && out[e.from] == 1 && l.Kernel.(*kernel).twin != 0 &&
-			l.Blocks() <= maxEarlyBlocks*uint64(d.info.ComputeUnits)
+		g.nodes[e.to].startsEarly = in[e.to] == 1 && out[e.from] == 1 && d.gainsByEarlyStart(p.launches[e.to])
 	}
 }
 
-func (g *graph) addProgrammaticEdge(from, to uintptr) error {
+// markProgrammaticRecorded is markProgrammatic for a recording. It leaves out a kernel that a library's work may follow:
+// that may start early too, and need not expect its predecessor to let it do so at once.
+func (g *graph) markProgrammaticRecorded(d *device, nodes []hal.Node) {
+	isPlainLaunch := func(i int) bool { return nodes[i].Verb == hal.VerbLaunch && isPatchable(nodes[i].Launch) }
+	dependants := make([][]int, len(nodes))
+	for i := range nodes {
+		for _, earlier := range nodes[i].After {
+			dependants[earlier] = append(dependants[earlier], i)
+		}
+	}
+	mayLeadToLibrary := func(i int) bool { return nodes[i].Verb == hal.VerbLibrary || nodes[i].Verb == hal.VerbNop }
+	for from, next := range dependants {
+		if len(next) != 1 || !isPlainLaunch(from) {
+			continue
+		}
+		to := next[0]
+		g.nodes[to].startsEarly = len(nodes[to].After) == 1 && isPlainLaunch(to) && d.gainsByEarlyStart(nodes[to].Launch) &&
+			!slices.ContainsFunc(dependants[to], mayLeadToLibrary)
+	}
+}
+
+func addProgrammaticEdge(template, from, to uintptr) error {
 	e := &struct {
 		from, to uintptr
 		data     edgeData
 	}{from, to, edgeData{fromPort: portProgrammatic, kind: dependencyProgrammatic}}
-	return check(cu.graphAddDependencies.Call(g.template, uintptr(unsafe.Pointer(&e.from)), uintptr(unsafe.Pointer(&e.to)), uintptr(unsafe.Pointer(&e.data)), 1))
+	return check(cu.graphAddDependencies.Call(template, uintptr(unsafe.Pointer(&e.from)), uintptr(unsafe.Pointer(&e.to)), uintptr(unsafe.Pointer(&e.data)), 1))
 }

@@ -79,11 +79,53 @@ func TestOnlyLaunchesThatNobodyCouldTellApartAreBranched(t *testing.T) {
 	})
 }
 
+// loadWithTwins is load for a module with a Companion. The double looks for the wait anywhere in the text.
+func (r *rig) loadWithTwins() {
+	var err error
+	r.module, err = r.device.Load(&hal.Image{Code: []byte(PTX), Companion: []byte(PTX + "\n// griddepcontrol.wait\n")})
+	require.NoError(r, err)
+	r.advance = r.kernel("advance")
+}
+
+// replayOf records nodes, and returns the operation that replays them.
+func (r *rig) replayOf(nodes ...hal.Node) hal.Op {
+	recording, err := r.device.Record(nodes, nil)
+	require.NoError(r, err)
+	r.Cleanup(recording.Close)
+	return hal.Op{Verb: hal.VerbReplay, Replay: recording}
+}
+
+func TestRecordedKernelsStartEarlyOnlyWithinABranch(t *testing.T) {
+	onDouble(t, fakecuda.Latest, func(r *rig) {
+		r.loadWithTwins()
+		x := r.alloc(hal.DeviceMemory, 4)
+		step := func(after ...int) hal.Node { return hal.Node{Op: r.advanceOn(x), After: after} }
+		fill := hal.Node{Op: hal.Op{Verb: hal.VerbFill, Fill: &hal.Fill{Dst: x, Pattern: []byte{1}}}}
+		library := hal.Node{Op: hal.Op{Verb: hal.VerbLibrary}, After: []int{2}, Library: func(hal.Native) error { return nil }}
+		large := step(0)
+		large.Launch.Groups[0] = maxEarlyBlocks*uint32(r.device.info.ComputeUnits) + 1
+		for name, c := range map[string]struct {
+			nodes []hal.Node
+			early int
+		}{
+			"a chain":           {[]hal.Node{step(), step(0), step(1), step(2)}, 3},
+			"a fork and a join": {[]hal.Node{step(), step(0), step(0), step(1), step(2, 3)}, 1},
+			"behind a fill":     {[]hal.Node{fill, step(0), step(1)}, 1},
+			"around a library":  {[]hal.Node{step(), step(0), step(1), library, step(3)}, 1},
+			"a large grid":      {[]hal.Node{step(), large}, 0},
+		} {
+			assert.Equal(r, c.early, r.count("early starts", r.replayOf(c.nodes...)), name)
+		}
+	})
+}
+
 func TestReorderingCanBeTurnedOff(t *testing.T) {
 	onDouble(t, fakecuda.Latest, func(r *rig) {
+		r.loadWithTwins()
 		r.confine()
 		x := r.alloc(hal.DeviceMemory, 4)
 		ops := append(r.independent(hal.DeviceMemory), hal.Op{Verb: hal.VerbFill, Fill: &hal.Fill{Dst: x, Pattern: []byte{1}}})
+		r.run(r.replayOf(hal.Node{Op: r.advanceOn(x)}, hal.Node{Op: r.advanceOn(x), After: []int{0}}))
 		assert.Zero(r, r.count("branches", ops...)+r.Count("early starts"))
 	}, "GPUQ_REORDER=0")
 }

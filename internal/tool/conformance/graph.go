@@ -19,7 +19,7 @@ var graphRules = []func(*rig){
 	replayRunsTheCommandsAgain, recordingUsesCommandsUp, mistakesLeaveCommandsAsTheyWere, branchesKeepTheirEdges,
 	slicesAreUsedAtEachReplay, boxesAndLongPatternsReplay, hostStepsHoldBackOnlyTheirDependants, replaysNeverOverlap,
 	failureFailsOnlyItsReplay, graphsNest, updateChangesLaterReplays, updateNeedsTheSameShape, closedThingsRejectAReplay,
-	graphAllocatesAndFrees, replayCanBeTimed,
+	graphAllocatesAndFrees, replayCanBeTimed, longChainKeepsItsOrder,
 }
 
 func (r *rig) record(cmds ...*command.Command) *command.Graph {
@@ -47,6 +47,29 @@ func replayRunsTheCommandsAgain(r *rig) {
 		x.check()
 	})
 	r.run(r.record().Replay(), r.record(command.Barrier()).Replay())
+}
+
+// longChainKeepsItsOrder is for devices that start a small kernel before its predecessor has ended.
+func longChainKeepsItsOrder(r *rig) {
+	const length = 40
+	for _, n := range []int{64, 10_000} {
+		x := r.tally(n)
+		chain := func(first uint32) (cmds []*command.Command) {
+			for i := range uint32(length) {
+				cmds = append(cmds, x.launch(first+i))
+			}
+			return cmds
+		}
+		g := r.record(chain(0)...)
+		for first := range uint32(3) {
+			require.NoError(r, g.Update(chain(first)...))
+			r.run(g.Replay(), g.Replay())
+			for i := range uint32(2 * length) {
+				x.expect(first + i%length)
+			}
+		}
+		x.check()
+	}
 }
 
 func recordingUsesCommandsUp(r *rig) {
