@@ -79,9 +79,11 @@ func (r *rig) alloc(kind hal.MemoryKind, size uint64) hal.Region {
 	return hal.Region{Memory: memory, Size: size}
 }
 
-func (r *rig) load() {
+func (r *rig) load() { r.loadWith(nil) }
+
+func (r *rig) loadWith(companion []byte) {
 	var err error
-	r.module, err = r.device.Load(&hal.Image{Code: []byte(PTX)})
+	r.module, err = r.device.Load(&hal.Image{Code: []byte(PTX), Companion: companion})
 	require.NoError(r, err)
 	r.advance = r.kernel("advance")
 }

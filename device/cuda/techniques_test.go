@@ -80,12 +80,7 @@ func TestOnlyLaunchesThatNobodyCouldTellApartAreBranched(t *testing.T) {
 }
 
 // loadWithTwins is load for a module with a Companion. The double looks for the wait anywhere in the text.
-func (r *rig) loadWithTwins() {
-	var err error
-	r.module, err = r.device.Load(&hal.Image{Code: []byte(PTX), Companion: []byte(PTX + "\n// griddepcontrol.wait\n")})
-	require.NoError(r, err)
-	r.advance = r.kernel("advance")
-}
+func (r *rig) loadWithTwins() { r.loadWith([]byte(PTX + "\n// griddepcontrol.wait\n")) }
 
 // replayOf records nodes, and returns the operation that replays them.
 func (r *rig) replayOf(nodes ...hal.Node) hal.Op {
