@@ -50,5 +50,9 @@ func (e *Event) OnStatus(s Status, fn func(Status, error)) {
 	if s < Created || s > Failed {
 		panic("gpuq: OnStatus with " + s.String())
 	}
-	e.core().OnStatus(eventstate.Status(s), func(reached eventstate.Status, err error) { fn(Status(reached), err) })
+	e.core().OnStatus(eventstate.Status(s), callback(fn))
 }
+
+type callback func(Status, error)
+
+func (fn callback) Call(reached eventstate.Status, err error) { fn(Status(reached), err) }

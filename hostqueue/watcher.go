@@ -15,6 +15,7 @@ import (
 // as callbacks, sleeping waiters and held commands. It exists only while one of them waits for the stream.
 type streamWatch struct {
 	through uint64 // the watcher is needed until this point has retired
+	start   eventstate.StepRoom
 
 	// The watcher reads these without the queue's lock.
 	due   atomic.Uint64 // the marker that it waits for next, or never
@@ -82,7 +83,7 @@ func (s *scheduler) updateWatch(qs *queueStream) {
 	qs.watch.setDue(due)
 	if due != never && !qs.watch.hasWatcher() && s.retainStreams() {
 		qs.watch.watcherStarted()
-		s.steps = append(s.steps, (*watcher)(qs))
+		s.steps = qs.watch.start.Append(s.steps, (*watcher)(qs))
 	}
 }
 

@@ -1,32 +1,68 @@
 package eventstate
 
-// Callback hears that a status was reached, or that the event failed short of it.
-type Callback func(Status, error)
+// Callback hears that a status was reached, or that the event failed short of it. It is an interface, so that package event can
+// convert the status without allocating a closure.
+type Callback interface {
+	Call(Status, error)
+}
 
 // OnStatus has fn called exactly once, on another goroutine, when s is reached or no longer can be.
 func (e *Event) OnStatus(s Status, fn Callback) {
-	s = min(s, Complete)
 	l := e.listen(OnHost)
-	l.callbacks[s] = append(l.callbacks[s], fn)
+	l.callbacks.add(min(s, Complete), fn)
 	l.startCallbacks(e)
 	l.mu.Unlock()
 	Run(e.Watch())
 }
 
+// callbackList keeps callbacks by the status that they wait for, and then by age. Most events have one at most, which needs no
+// allocation.
+type callbackList struct {
+	only       Callback // nil once there is a byStatus
+	onlyStatus Status
+	byStatus   *[Complete + 1][]Callback
+}
+
+func (c *callbackList) add(s Status, fn Callback) {
+	if c.only != nil {
+		c.byStatus = new([Complete + 1][]Callback)
+		c.byStatus[c.onlyStatus], c.only = []Callback{c.only}, nil
+	}
+	if c.byStatus == nil {
+		c.only, c.onlyStatus = fn, s
+	} else {
+		c.byStatus[s] = append(c.byStatus[s], fn)
+	}
+}
+
 // due returns the lowest status that has a callback to call.
-func (l *listeners) due(state uint32) (Status, bool) {
+func (c *callbackList) due(state uint32) (Status, bool) {
+	if c.byStatus == nil {
+		return c.onlyStatus, c.only != nil && uint32(c.onlyStatus) <= state
+	}
 	for s := Created; s <= Complete && uint32(s) <= state; s++ {
-		if len(l.callbacks[s]) > 0 {
+		if len(c.byStatus[s]) > 0 {
 			return s, true
 		}
 	}
 	return 0, false
 }
 
+// take removes the oldest callback of a status that is due.
+func (c *callbackList) take(s Status) (fn Callback) {
+	if c.byStatus == nil {
+		fn, c.only = c.only, nil
+		return fn
+	}
+	fn, c.byStatus[s][0] = c.byStatus[s][0], nil
+	c.byStatus[s] = c.byStatus[s][1:]
+	return fn
+}
+
 // needsCaller reports whether a callback is due and no goroutine is there to call it. If so, a caller task must be
 // started. Each event has its own, so that a callback that blocks delays no other event's. It needs l.mu.
 func (l *listeners) needsCaller(e *Event) bool {
-	if _, ok := l.due(e.state.Load()); !ok || l.calling {
+	if _, ok := l.callbacks.due(e.state.Load()); !ok || l.calling {
 		return false
 	}
 	l.calling = true
@@ -48,30 +84,31 @@ func (c *caller) Step() []Step { return Start(c) }
 func (c *caller) Run() Task {
 	e := (*Event)(c)
 	l := e.listeners.Load()
-	// Deferred, so that another goroutine carries on after a callback's runtime.Goexit.
-	defer func() {
-		l.mu.Lock()
-		l.calling = false
-		l.startCallbacks(e)
-		l.mu.Unlock()
+	exiting := true
+	defer func() { // another goroutine carries on after a callback's runtime.Goexit
+		if exiting {
+			l.mu.Lock()
+			l.calling = false
+			l.startCallbacks(e)
+			l.mu.Unlock()
+		}
 	}()
 	for {
 		l.mu.Lock()
 		state := e.state.Load()
-		s, ok := l.due(state)
+		s, ok := l.callbacks.due(state)
 		if !ok {
+			l.calling, exiting = false, false
 			l.mu.Unlock()
 			return nil
 		}
-		fn := l.callbacks[s][0]
-		l.callbacks[s][0] = nil
-		l.callbacks[s] = l.callbacks[s][1:]
+		fn := l.callbacks.take(s)
 		l.mu.Unlock()
 
 		if uint32(s) <= state&^failedBit {
-			fn(s, nil)
+			fn.Call(s, nil)
 		} else {
-			fn(Failed, *e.err)
+			fn.Call(Failed, *e.err)
 		}
 	}
 }

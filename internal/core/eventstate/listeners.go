@@ -18,10 +18,11 @@ type listeners struct {
 	mu            sync.Mutex
 	begun         chan struct{} // set while somebody waits for the status to leave Created
 	done          chan struct{}
-	hostWaiters   []Step                   // run when the event ends
-	deviceWaiters []Step                   // run when the device can wait for the event, or when it ends
-	callbacks     [Complete + 1][]Callback // by the status that they wait for
-	calling       bool                     // a goroutine is calling the callbacks, or is about to
+	hostWaiters   []Step // run when the event ends
+	deviceWaiters []Step // run when the device can wait for the event, or when it ends
+	callbacks     callbackList
+	calling       bool // a goroutine is calling the callbacks, or is about to
+	atEnd         StepRoom
 }
 
 // Interest says what kinds of listener an event has had.
@@ -176,7 +177,7 @@ func (l *listeners) end(e *Event, steps []Step) []Step {
 	steps = append(append(steps, l.deviceWaiters...), l.hostWaiters...)
 	l.deviceWaiters, l.hostWaiters = nil, nil
 	if l.needsCaller(e) {
-		steps = append(steps, (*caller)(e))
+		steps = l.atEnd.Append(steps, (*caller)(e))
 	}
 	return steps
 }

@@ -12,12 +12,14 @@ type Task interface {
 
 // Start runs t on a new goroutine.
 func Start(t Task) []Step {
-	go func() {
-		for t != nil {
-			t = t.Run()
-		}
-	}()
+	go runTasks(t)
 	return nil
+}
+
+func runTasks(t Task) {
+	for t != nil {
+		t = t.Run()
+	}
 }
 
 // IsTask reports whether s is a Task.
@@ -34,9 +36,10 @@ func Relay(steps []Step) Task {
 	tasks := 0
 	for len(steps) > 0 {
 		var next []Step
-		switch t, isTask := steps[0].(Task); {
+		step := takeFirst(steps)
+		switch t, isTask := step.(Task); {
 		case !isTask:
-			next = steps[0].Step()
+			next = step.Step()
 		case tasks == 0:
 			kept, tasks = t, 1
 		default:

@@ -27,11 +27,15 @@ func (e *Event) TimedDone() <-chan struct{} {
 	if Watchdog.Limit != 0 && !e.Ended() {
 		if _, running := timedChannels.LoadOrStore(e, nil); !running {
 			stop := e.TimeWait()
-			e.OnStatus(Complete, func(Status, error) {
+			e.OnStatus(Complete, atEnd(func() {
 				stop()
 				timedChannels.Delete(e)
-			})
+			}))
 		}
 	}
 	return e.Done()
 }
+
+type atEnd func()
+
+func (fn atEnd) Call(Status, error) { fn() }
