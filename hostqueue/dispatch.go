@@ -39,10 +39,10 @@ func (s *scheduler) startEnqueued() {
 	if n := s.pending.tail; n != nil && n.Phase() == cmdstate.OnStream {
 		s.markEarly(n, call)
 	}
-	if s.dispatcher.submissions != submissions {
-		s.dispatchFor(call)
-	} else if swept || !s.onlyGathered() {
-		s.gather.shunIfLate()
+	if submitted := s.dispatcher.submissions != submissions; submitted || swept || !s.onlyGathered() {
+		if !submitted {
+			s.gather.shunIfLate()
+		}
 		s.dispatchFor(call)
 	}
 	if s.dispatcher.submissions != submissions {

@@ -49,3 +49,10 @@ func (s *scheduler) sendThenPlace(n *cmdstate.Node, qs *queueStream, ops []hal.O
 		qs.touched = cmdstate.Prefetch([]*cmdstate.Node{next, next.Next}, qs.touched)
 	}
 }
+
+// isSentAlone reports whether n is the queue's only command, and the driver has it and its marker. Nothing is then left to admit or
+// to submit.
+func (s *scheduler) isSentAlone(n *cmdstate.Node, qs *queueStream) bool {
+	return s.pending.head == n && n.Next == nil && qs.timeline.last() == n && qs.timeline.accepted == n.Point && qs.batch.state == empty &&
+		!s.gather.isGathering() && !s.flusher.isHolding()
+}

@@ -58,8 +58,15 @@ func (s *scheduler) Watch(n *cmdstate.Node) []eventstate.Step {
 		return nil // place will see the listener, as it sees one that came before Enqueue
 	}
 	s.mu.Lock()
-	s.markForObserver(n)
-	s.watch(n)
+	if qs := s.streams.first(); s.isSentAlone(n, qs) {
+		s.gather.waitedFor()
+		qs.watch.promptlyThrough(n.Point)
+		s.retire(qs)
+		s.updateWatch(qs)
+	} else {
+		s.markForObserver(n)
+		s.watch(n)
+	}
 	return s.unlockWithSteps()
 }
 
