@@ -192,6 +192,7 @@ func (s *scheduler) flushIfDue(now time.Duration) (done bool) {
 	switch {
 	case s.gather.isThrottled() && s.streams.first().batch.state != streamFull:
 		s.flusher.registered = false // the enqueuer that waits for room registers the queue again
+	case s.isTended(): // a call of the driver from here would hold up the borrower, who makes all the others
 	case s.gather.quietFor(now) >= tick:
 		for _, qs := range s.streams.all() {
 			qs.watch.lazilyThrough(qs.timeline.placed)

@@ -37,6 +37,7 @@ type lookahead struct {
 	running *loan // the one whose function has the stream, or has just returned; nil after a leg was cut short
 	ahead   fifo.List[*leg]
 	behind  []*leg // they have run, and are not recorded yet
+	spare   []*leg // takes turns with behind. An allocation could make the borrower wait for the collector
 
 	point, marked uint64      // the one that the running loan will get, and that of the last marker
 	tending       atomic.Bool // a goroutine will come to record and lower legs
@@ -147,6 +148,12 @@ func (a *lookahead) tend(s *scheduler) {
 	}
 }
 
+// isTended reports whether a series of loans is making progress, and so sends its own markers and is being retired.
+func (s *scheduler) isTended() bool {
+	a := s.streams.first().ahead
+	return a != nil && a.tending.Load()
+}
+
 // lowerMore records the legs that have run, and replaces them.
 func (a *lookahead) lowerMore(s *scheduler) {
 	s.catchUp()
@@ -177,10 +184,10 @@ func (s *scheduler) stopAhead(seq uint64) {
 	s.record(qs, legs)
 }
 
-// takeBehind needs a.mu.
+// takeBehind needs a.mu. Its result is valid until the next call.
 func (a *lookahead) takeBehind() (legs []*leg) {
 	if len(a.behind) > 0 {
-		legs, a.behind = a.behind, make([]*leg, 0, len(a.behind)) // so that the borrower need not grow it
+		legs, a.behind, a.spare = a.behind, a.spare[:0], a.behind
 	}
 	return legs
 }
@@ -213,6 +220,7 @@ func (s *scheduler) record(qs *queueStream, legs []*leg) {
 		spareLegs.Put(l)
 	}
 	if len(legs) > 0 {
+		clear(legs)
 		s.wakeDeviceWaiters(qs)
 	}
 }
