@@ -36,17 +36,20 @@ func (s *stream) capture(g *graph, nodes []hal.Node) (err error) {
 			after = append(after, ends[earlier]...)
 		}
 		slices.Sort(after)
+		isLaunch := nodes[i].Verb == hal.VerbLaunch
+		if isLaunch {
+			s.set(g, i, nodes[i].Launch)
+		}
 		if g.nodes[i].startsEarly {
-			ends[i], err = s.captureEarly(g, i, nodes[i].Launch, after)
+			ends[i], err = s.captureEarly(&g.nodes[i], after)
 		} else {
 			ends[i], err = s.captureNode(&nodes[i], slices.Compact(after))
 		}
 		if err != nil {
 			return err
 		}
-		if nodes[i].Verb == hal.VerbLaunch {
+		if isLaunch {
 			g.nodes[i].handle = ends[i][0]
-			s.set(g, i, nodes[i].Launch)
 		}
 	}
 	return nil
@@ -77,17 +80,16 @@ func (s *stream) captureNode(node *hal.Node, after []uintptr) (ends []uintptr, e
 	return ends, err
 }
 
-// captureEarly adds node i behind a programmatic edge, as a batch's graph does.
-func (s *stream) captureEarly(g *graph, i int, l *hal.Launch, after []uintptr) ([]uintptr, error) {
+// captureEarly adds a node behind a programmatic edge, as a batch's graph does.
+func (s *stream) captureEarly(n *graphNode, after []uintptr) ([]uintptr, error) {
 	template, _, err := s.captured()
 	if err != nil {
 		return nil, err
 	}
-	s.set(g, i, l)
-	if err := g.nodes[i].addTo(template, after); err != nil {
+	if err := n.addTo(template, after); err != nil {
 		return nil, err
 	}
-	ends := []uintptr{g.nodes[i].handle}
+	ends := []uintptr{n.handle}
 	return ends, s.captureNextBehind(ends)
 }
 

@@ -1,7 +1,7 @@
 package cuda
 
 import (
-	"slices"
+	"iter"
 	"unsafe"
 
 	"github.com/gpuq-go/gpuq/internal/compile/nvimage"
@@ -48,37 +48,50 @@ func (d *device) gainsByEarlyStart(l *hal.Launch) bool {
 	return l.Kernel.(*kernel).twin != 0 && l.Blocks() <= maxEarlyBlocks*uint64(d.info.ComputeUnits)
 }
 
-// markProgrammatic chooses the nodes that start early: those that gain by it, within a branch.
-func (g *graph) markProgrammatic(d *device, p *plan) {
+// markEarly has the nodes start early that suit it, and are within a branch: each is the only dependant of its only dependency.
+func (g *graph) markEarly(edges iter.Seq2[int, int], suits func(from, to int) bool) {
 	in, out := make([]int, len(g.nodes)), make([]int, len(g.nodes))
-	for _, e := range g.edges {
-		in[e.to]++
-		out[e.from]++
+	for from, to := range edges {
+		in[to]++
+		out[from]++
 	}
-	for _, e := range g.edges {
-		g.nodes[e.to].startsEarly = in[e.to] == 1 && out[e.from] == 1 && d.gainsByEarlyStart(p.launches[e.to])
+	for from, to := range edges {
+		g.nodes[to].startsEarly = in[to] == 1 && out[from] == 1 && suits(from, to)
 	}
+}
+
+// markProgrammatic chooses the nodes of a plan that start early: those that gain by it.
+func (g *graph) markProgrammatic(d *device, p *plan) {
+	edges := func(yield func(from, to int) bool) {
+		for _, e := range g.edges {
+			if !yield(int(e.from), int(e.to)) {
+				return
+			}
+		}
+	}
+	g.markEarly(edges, func(_, to int) bool { return d.gainsByEarlyStart(p.launches[to]) })
 }
 
 // markProgrammaticRecorded is markProgrammatic for a recording. It leaves out a kernel that a library's work may follow:
 // that may start early too, and need not expect its predecessor to let it do so at once.
 func (g *graph) markProgrammaticRecorded(d *device, nodes []hal.Node) {
+	edges := func(yield func(from, to int) bool) {
+		for to := range nodes {
+			for _, from := range nodes[to].After {
+				if !yield(from, to) {
+					return
+				}
+			}
+		}
+	}
+	mayLeadToLibrary := make([]bool, len(nodes))
+	for from, to := range edges {
+		mayLeadToLibrary[from] = mayLeadToLibrary[from] || nodes[to].Verb == hal.VerbLibrary || nodes[to].Verb == hal.VerbNop
+	}
 	isPlainLaunch := func(i int) bool { return nodes[i].Verb == hal.VerbLaunch && isPatchable(nodes[i].Launch) }
-	dependants := make([][]int, len(nodes))
-	for i := range nodes {
-		for _, earlier := range nodes[i].After {
-			dependants[earlier] = append(dependants[earlier], i)
-		}
-	}
-	mayLeadToLibrary := func(i int) bool { return nodes[i].Verb == hal.VerbLibrary || nodes[i].Verb == hal.VerbNop }
-	for from, next := range dependants {
-		if len(next) != 1 || !isPlainLaunch(from) {
-			continue
-		}
-		to := next[0]
-		g.nodes[to].startsEarly = len(nodes[to].After) == 1 && isPlainLaunch(to) && d.gainsByEarlyStart(nodes[to].Launch) &&
-			!slices.ContainsFunc(dependants[to], mayLeadToLibrary)
-	}
+	g.markEarly(edges, func(from, to int) bool {
+		return isPlainLaunch(from) && isPlainLaunch(to) && d.gainsByEarlyStart(nodes[to].Launch) && !mayLeadToLibrary[to]
+	})
 }
 
 func addProgrammaticEdge(template, from, to uintptr) error {
