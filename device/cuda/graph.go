@@ -53,7 +53,7 @@ func (g *graph) fits(p *plan) bool {
 // graph, even for a run of one, and then cuts the run into powers of two for generic graphs.
 func (s *stream) replay(run []hal.Op) (done int, err error) {
 	if len(run) == 1 && run[0].Timing == nil {
-		if launched, err := s.replayLone(run[0].Launch); launched {
+		if launched, err := s.replayOne(run[0].Launch); launched {
 			return 1, nil
 		} else if err != nil {
 			return 0, err
@@ -103,9 +103,8 @@ func (s *stream) replayAs(key shape, p *plan) (launched bool, err error) {
 	return s.patchAndLaunch(g, p.launches)
 }
 
-// replayLone is replay for one launch whose graph is cached. Most of a round trip's cost is the code that it touches, and this
-// needs no plan.
-func (s *stream) replayLone(l *hal.Launch) (launched bool, err error) {
+// replayOne is replay for one launch whose graph is cached, which needs no plan.
+func (s *stream) replayOne(l *hal.Launch) (launched bool, err error) {
 	launches := [1]*hal.Launch{l}
 	g := s.cache.get(shapeOf(launches[:], nil))
 	if g == nil {
@@ -145,7 +144,8 @@ func (s *stream) launchPatched(g *graph) error {
 	}
 	s.series.Add(cu.graphLaunch, g.exec, s.handle)
 	s.calls, s.endsWith = s.calls+1+g.extraCalls(), 0
-	return s.runPatches()
+	_, err := s.runPatches()
+	return err
 }
 
 func (s *stream) launchGraph(g *graph) error {

@@ -50,18 +50,16 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.caller = afterLibrary
-	if g := s.loneGraphAfterLibrary(ops); g != nil {
-		// A long call of the driver leaves the processor unable to predict returns, so this usual case is kept shallow.
-		s.beginPatches()
-		s.addPatch(g, 0, ops[1].Launch)
-		s.series.Add(cu.graphLaunch, g.exec, s.handle)
-		s.calls += libraryCalls + 1
-		_, result := s.series.Run()
-		if s.caller = anyThread; result == 0 {
-			s.noteLent()
-			return len(ops), nil
+	if g := s.addLone(ops[1:]); g != nil {
+		needed := s.series.Len()
+		succeeded, result := s.series.Run()
+		s.caller = anyThread
+		s.calls += libraryCalls
+		taken, err := s.loneTaken(g, ops[1:], needed-succeeded, check(result))
+		if s.lent = 1+taken == len(ops); s.lent {
+			s.notePolling()
 		}
-		return 0, s.discard(g, check(result))
+		return 1 + taken, err
 	}
 	n, err := s.submitLocked(ops, maxBranches)
 	if n == len(ops) {
@@ -73,17 +71,6 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 	}
 	s.caller = anyThread
 	return n, err
-}
-
-// loneGraphAfterLibrary returns the cached graph if ops are a VerbLibrary and one plain launch, and no other call is due.
-func (s *stream) loneGraphAfterLibrary(ops []hal.Op) *graph {
-	if len(ops) != 2 || ops[0].Timing != nil || ops[1].Verb != hal.VerbLaunch || ops[1].Timing != nil || !isPatchable(ops[1].Launch) ||
-		s.calls-s.progress.calls.Load() >= reportFrom || !s.device.takesPlainCalls() {
-		return nil
-	}
-	s.noteLaunch(ops[1].Launch.Kernel.(*kernel))
-	s.endsWith = 0
-	return s.cache.get(shapeOf([]*hal.Launch{ops[1].Launch}, nil))
 }
 
 // Drain implements hal.Lender.

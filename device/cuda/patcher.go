@@ -31,7 +31,7 @@ func (pa *patcher) patch(p *plan) (g *graph, patches int) {
 	pa.addPatches(g, p.launches)
 	if patches = pa.patchCount(); patches == 0 {
 		pa.series.Reset()
-	} else if err := pa.runPatches(); err != nil {
+	} else if _, err := pa.runPatches(); err != nil {
 		_ = pa.discard(g, err)
 		return nil, 0
 	}
@@ -120,25 +120,25 @@ func (pa *patcher) addPatch(g *graph, i int, l *hal.Launch) {
 
 func (pa *patcher) patchCount() int { return pa.series.Len() - 1 }
 
-// runPatches makes the calls of a series that beginPatches has begun.
-func (pa *patcher) runPatches() error {
+// runPatches makes the calls of a series that beginPatches has begun. It returns how many failed or were not made.
+func (pa *patcher) runPatches() (left int, err error) {
+	needed := pa.series.Len()
 	if pa.caller != anyThread {
 		pa.caller = contextRestored
-		_, result := pa.series.Run()
-		return check(result)
+		succeeded, result := pa.series.Run()
+		return needed - succeeded, check(result)
 	}
-	needed := pa.series.Len()
 	pa.series.Add(cu.ctxPopCurrent, 0)
 	runtime.LockOSThread()
 	defer runtime.UnlockOSThread()
 	succeeded, result := pa.series.Run()
 	if succeeded >= needed {
-		return nil
+		return 0, nil
 	}
 	if succeeded > 0 {
 		cu.ctxPopCurrent.Call(0)
 	}
-	return check(result)
+	return needed - succeeded, check(result)
 }
 
 // set makes l the state of node i, and reports whether that is a change.

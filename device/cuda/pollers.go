@@ -31,8 +31,8 @@ func (s *stream) notePolling() {
 	p.count.Store(int32(len(p.streams)))
 }
 
-// noteSignal is called when the stream has taken a Signal.
-func (s *stream) noteSignal(point uint64) {
+// endPollingAt gives the work that may poll the Signal that ends it, if it has none yet.
+func (s *stream) endPollingAt(point uint64) {
 	if s.pollsUntil.Load() == unsignaled && !s.lent {
 		s.pollsUntil.Store(point)
 	}

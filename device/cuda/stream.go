@@ -123,7 +123,17 @@ func (s *stream) Submit(ops []hal.Op) (int, error) {
 	}
 	s.mu.Lock()
 	defer s.mu.Unlock()
-	return s.submitLocked(ops, maxBranches)
+	taken := 0
+	if len(ops) == 2 { // a launch with no Signal may need no context, which a series always sets
+		if g := s.addLone(ops); g != nil {
+			left, err := s.runPatches()
+			if taken, err = s.loneTaken(g, ops, left, err); taken == len(ops) || err != nil {
+				return taken, err
+			}
+		}
+	}
+	n, err := s.submitLocked(ops[taken:], maxBranches)
+	return taken + n, err
 }
 
 // submitAlone puts operations on the stream's own CUstream. None follows or waits for one that is held.

@@ -73,9 +73,14 @@ func (s *stream) signal(point uint64, forStreams bool) error {
 			return err
 		}
 	}
-	s.endsWith, s.signaled = point, point
-	s.noteSignal(point)
+	s.noteSignaled(point)
 	return nil
+}
+
+// noteSignaled is called when the stream has taken a Signal.
+func (s *stream) noteSignaled(point uint64) {
+	s.endsWith, s.signaled = point, point
+	s.endPollingAt(point)
 }
 
 func (s *stream) waitFor(other *stream, point uint64) error {
