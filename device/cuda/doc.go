@@ -8,7 +8,7 @@
 // Consecutive launches go out as one replay of a CUDA graph (plan.go), whose nodes are patched with the new arguments
 // (graph.go, patcher.go). That costs about a quarter of launching them, and about half for a single launch. techniques.go lists the
 // files that bring other operations and other streams into such a graph, and that let its nodes overlap.
-// Whatever joins no graph is one call of the driver.
+// A launch that comes alone takes a shorter way to its graph (lone.go). Whatever joins no graph is one call of the driver.
 //
 // A recorded graph is a CUDA graph with the same edges (recording.go), made by capturing a stream (capture.go).
 //
