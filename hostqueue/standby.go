@@ -39,7 +39,7 @@ func (b *standby) await() eventstate.Task {
 
 // afterLoans returns what a goroutine does when it has ended a series of so many legs, which has released next.
 func (s *scheduler) afterLoans(legs int32, next eventstate.Task) eventstate.Task {
-	if !s.crowd.hasProcessorsToSpare() || s.crowd.isCrowded() || s.waitPolicy() == Block {
+	if !s.maySpinFreely() {
 		return next
 	}
 	switch task := next.(type) {
@@ -52,6 +52,7 @@ func (s *scheduler) afterLoans(legs int32, next eventstate.Task) eventstate.Task
 			return next
 		}
 		eventstate.Start(next)
+		spinwait.Rouse()
 	default:
 		return next
 	}

@@ -40,6 +40,11 @@ func (s *scheduler) spinBudget(adaptive time.Duration) (budget, slice time.Durat
 	return budget, slice
 }
 
+// maySpinFreely reports whether a thread that spins takes nothing from other work, and the user allows it.
+func (s *scheduler) maySpinFreely() bool {
+	return s.crowd.hasProcessorsToSpare() && !s.crowd.isCrowded() && s.waitPolicy() != Block
+}
+
 // Poll implements cmdstate.Queue. It never waits for the lock: whoever holds it is advancing the queue already.
 func (s *scheduler) Poll(n *cmdstate.Node) {
 	if s.mu.TryLock() {

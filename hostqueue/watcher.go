@@ -90,7 +90,20 @@ func (s *scheduler) updateWatch(qs *queueStream) {
 // watcher is the task that a stream's watcher runs.
 type watcher queueStream
 
-func (w *watcher) Step() []eventstate.Step { return eventstate.Start(w) }
+func (w *watcher) Step() []eventstate.Step { return eventstate.Start((*newWatcher)(w)) }
+
+// newWatcher is a watcher on a goroutine of its own. It tends to end by waking whoever has started it, through a channel or a
+// callback, so it prepares for that while the device works.
+type newWatcher watcher
+
+func (w *newWatcher) Step() []eventstate.Step { return (*watcher)(w).Step() }
+
+func (w *newWatcher) Run() eventstate.Task {
+	if w.watch.is(spinning) && w.queue.maySpinFreely() {
+		spinwait.Rouse()
+	}
+	return (*watcher)(w)
+}
 
 // Run retires the stream marker by marker. It spins for a moment after each, also when nothing more is due, because
 // the next request tends to follow at once and waking a goroutine costs more than a launch. Then it sleeps in the

@@ -68,12 +68,20 @@ func Spin(budget, slice time.Duration, ready func() bool) bool {
 
 // Lock takes a mutex that is held across calls of a driver. It spins briefly first, since such a call ends sooner than a sleeping
 // goroutine wakes, and the holder would have to wake it.
-func Lock(mu *sync.Mutex) {
-	const slice = 20 * time.Microsecond
-	if !mu.TryLock() && !Spin(slice, slice, mu.TryLock) {
+func Lock(mu *sync.Mutex) { LockWithin(mu, 20*time.Microsecond) }
+
+// LockWithin is Lock that spins for as long as budget.
+func LockWithin(mu *sync.Mutex, budget time.Duration) {
+	if !mu.TryLock() && !Spin(budget, budget, mu.TryLock) {
 		mu.Lock()
 	}
 }
+
+// Rouse has an idle thread look for goroutines to run, for the next 50 µs or so. Whoever makes a goroutine runnable meanwhile is
+// spared the system call that wakes one, which takes about 2 µs in a virtual machine. Go's scheduler keeps a thread looking for as
+// long as a goroutine is queued, so an empty one does it. That also frees the goroutine that the caller has started last, which
+// other threads would leave to the caller's processor for as long.
+func Rouse() { go func() {}() }
 
 // IsClosed polls a channel on which nothing is sent. A nil one is never closed.
 func IsClosed(c <-chan struct{}) bool {
