@@ -1,6 +1,12 @@
 package hostqueue
 
-import "github.com/gpuq-go/gpuq/internal/hal"
+import (
+	"sync"
+	"time"
+
+	"github.com/gpuq-go/gpuq/internal/hal"
+	"github.com/gpuq-go/gpuq/internal/sys/spinwait"
+)
 
 // borrower is a goroutine that runs the functions of a series of loans.
 type borrower struct {
@@ -22,4 +28,14 @@ func (b *borrower) run(lender hal.Lender) error {
 			b.last, b.first.successor, b.legs = next, &next.hostTask, min(b.legs+1, longSeries)
 		}
 	})
+}
+
+// lockAsBorrower spins for as long as it takes to lower or record all legs. A borrower is bound to its thread, so two threads would
+// have to wake to bring it back from a sleep.
+func (s *scheduler) lockAsBorrower(mu *sync.Mutex) {
+	if s.maySpinFreely() {
+		spinwait.LockWithin(mu, 500*time.Microsecond)
+	} else {
+		spinwait.Lock(mu)
+	}
 }

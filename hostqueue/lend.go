@@ -146,7 +146,7 @@ func (l *loan) Submit(ops []hal.Op) error {
 // end puts the command on the stream, behind whatever its function has left there, even if that failed.
 func (l *loan) end(err error) []eventstate.Step {
 	n, qs, s := l.node, l.stream, l.stream.queue
-	s.lock()
+	s.lockAsBorrower(&s.mu)
 	if qs.ahead == l.ahead {
 		s.stopAhead(0)
 		qs.ahead = nil
@@ -205,7 +205,7 @@ func (s *scheduler) tendLoans() bool {
 	s.unlock()
 	spinwait.Nap(nap)
 	s.mu.Lock()
-	a.lowerMore(s)
+	a.lowerMore()
 	s.advance()
 	return s.pending.head != oldest || qs.timeline.placed != placed
 }

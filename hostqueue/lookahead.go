@@ -32,6 +32,8 @@ const (
 
 // lookahead belongs to one goroutine's series of loans on an in-order queue.
 type lookahead struct {
+	queue *scheduler
+
 	// mu is held for each Submit, so that the lists always say what the stream has. It is taken after the queue's lock.
 	mu      sync.Mutex
 	running *loan // the one whose function has the stream, or has just returned; nil after a leg was cut short
@@ -47,7 +49,7 @@ type lookahead struct {
 func (s *scheduler) beginLookahead(l *loan) {
 	qs := l.stream
 	if !s.outOfOrder && qs.timings.unresolved.Len() == 0 && l.node.Profile == nil {
-		l.ahead = &lookahead{running: l, point: qs.timeline.placed + 1, marked: qs.timeline.signaled}
+		l.ahead = &lookahead{queue: s, running: l, point: qs.timeline.placed + 1, marked: qs.timeline.signaled}
 		qs.ahead = l.ahead
 		s.lowerAhead(qs)
 	}
@@ -98,7 +100,9 @@ func (a *lookahead) warmSecond() {
 
 // runLeg is called when the running loan's function has succeeded. It returns the loan whose function is next, or nil.
 func (a *lookahead) runLeg(lender hal.Lender) *loan {
-	spinwait.Lock(&a.mu)
+	if !a.mu.TryLock() {
+		a.queue.lockAsBorrower(&a.mu)
+	}
 	defer a.mu.Unlock()
 	if a.ahead.Len() == 0 {
 		return nil
@@ -108,7 +112,7 @@ func (a *lookahead) runLeg(lender hal.Lender) *loan {
 		return nil
 	}
 	a.ahead.Pop()
-	if a.point += uint64(len(next.ops)); next.to.waitsForPeers || a.point-a.marked > minBatch {
+	if a.point += uint64(len(next.ops)); next.to.waitsForPeers || a.point-a.marked > maxBatch {
 		a.marked = a.point - 1
 		next.ops = append(next.ops, hal.Op{Verb: hal.VerbSignal, Point: a.marked})
 	}
@@ -125,17 +129,19 @@ func (a *lookahead) runLeg(lender hal.Lender) *loan {
 	}
 	// A listener who has come since the first look, and found its command still Queued, counts on being noticed.
 	if (a.ahead.Len() < fewLegs && len(a.behind) >= legsToTend || next.hasListeners()) && !a.tending.Load() && !a.tending.Swap(true) {
-		go a.tend(next.to.stream.queue)
+		go a.tend()
+		spinwait.Rouse()
 	}
 	a.warmNext()
 	return next.to
 }
 
 // tend comes back for as long as legs are being run, because starting a goroutine would take the borrower the time of two legs.
-func (a *lookahead) tend(s *scheduler) {
+func (a *lookahead) tend() {
+	s := a.queue
 	for last := uint64(0); ; spinwait.Nap(tendEvery) {
 		s.mu.Lock()
-		a.lowerMore(s)
+		a.lowerMore()
 		placed := s.streams.first().timeline.placed
 		goesOn := s.streams.first().ahead == a && placed != last && s.crowd.hasProcessorsToSpare()
 		if last = placed; !goesOn {
@@ -155,7 +161,8 @@ func (s *scheduler) isTended() bool {
 }
 
 // lowerMore records the legs that have run, and replaces them.
-func (a *lookahead) lowerMore(s *scheduler) {
+func (a *lookahead) lowerMore() {
+	s := a.queue
 	s.catchUp()
 	qs := s.streams.first()
 	for range maxLegs / legsAtOnce { // a bound, since the borrower may take legs as fast as they come
