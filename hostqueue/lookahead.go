@@ -112,6 +112,7 @@ func (a *lookahead) runLeg(lender hal.Lender) *loan {
 		return nil
 	}
 	a.ahead.Pop()
+	// A marker is one more call of the driver, and nobody waits for these commands, so batches are as long as they may be.
 	if a.point += uint64(len(next.ops)); next.to.waitsForPeers || a.point-a.marked > maxBatch {
 		a.marked = a.point - 1
 		next.ops = append(next.ops, hal.Op{Verb: hal.VerbSignal, Point: a.marked})

@@ -40,7 +40,8 @@ type Lender interface {
 	Lend(fn func(Native) error) error
 
 	// Relend is Submit for Lend's fn, when one library has returned and another is next. The operations begin with a
-	// [VerbLibrary], and have no Wait. If the stream takes them all, it is lent as when fn began. Otherwise fn must return.
+	// [VerbLibrary] that is not timed, and have no Wait. If the stream takes them all, it is lent as when fn began. Otherwise fn
+	// must return.
 	Relend(ops []Op) (int, error)
 
 	// Drain blocks until all work on the stream has ended, or the device is lost. Only Close follows.
