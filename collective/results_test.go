@@ -222,6 +222,33 @@ func TestALongLoopIsThrottledWithFewMarkers(t *testing.T) {
 	})
 }
 
+// The queue recycles what it makes for each collective of a loop, but not the context that a user's function may keep.
+func TestLibraryCallsAmongCollectivesKeepTheirContexts(t *testing.T) {
+	onTheDouble(t, func(*fakecuda.Double) {
+		const steps = 600
+		r := newRank(t, "cuda")
+		r.Group = must(collective.JoinAll(r.ctx, r.gpu))[0]
+		x, y, gate, want := upload[uint32](r, 0), upload[uint32](r, 0), event.NewUser(), uint32(0)
+		kept := map[context.Context]bool{}
+		r.enqueue(command.Marker().After(gate.Event))
+		for i := range uint32(steps) {
+			r.enqueue(r.advance(x, i))
+			r.enqueue(collective.AllReduce(r.Group, y, x, collective.Sum))
+			r.enqueue(command.InStream(func(ctx context.Context, _ command.Handles) error {
+				kept[ctx] = true
+				return nil
+			}))
+			x, y, want = y, x, testkernels.Advance(want, i)
+		}
+		require.NoError(t, gate.Complete())
+		assert.Equal(t, []uint32{want}, download(r, x))
+		assert.Len(t, kept, steps)
+		for ctx := range kept {
+			require.NoError(t, ctx.Err())
+		}
+	})
+}
+
 func TestACollectiveHasASpanInTheTrace(t *testing.T) {
 	trace := filepath.Join(t.TempDir(), "trace.json")
 	onTheDouble(t, func(*fakecuda.Double) {

@@ -22,8 +22,23 @@ type leg struct {
 	touchedRoom [2 * cmdstate.SpansPerCommand]prefetch.Span
 }
 
-// spareLegs recycles legs, which would otherwise be nearly half of what a loop of loans leaves for the collector.
-var spareLegs = sync.Pool{New: func() any { return new(leg) }}
+// Legs and loans would otherwise be most of what a loop of loans leaves for the collector, each run of which holds up the borrower
+// for about a millisecond.
+var (
+	spareLegs  = sync.Pool{New: func() any { return new(leg) }}
+	spareLoans = sync.Pool{New: func() any { return new(loan) }}
+)
+
+// recycle is for a leg that has run whole. The loan that it has ended is still in use if it began the series, or if the user's
+// function has kept it as its context.
+func (l *leg) recycle() {
+	if ended := l.from; ended.node.Joint && ended != ended.ahead.first {
+		*ended = loan{}
+		spareLoans.Put(ended)
+	}
+	*l = leg{}
+	spareLegs.Put(l)
+}
 
 // lowerLeg returns nil unless plain launches and a plain loan follow. A launch may be lowered again if it is not used.
 func (s *scheduler) lowerLeg(from *loan) *leg {

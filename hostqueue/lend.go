@@ -35,10 +35,10 @@ type loan struct {
 }
 
 func (s *scheduler) newLoan(n *cmdstate.Node, qs *queueStream) *loan {
-	return &loan{
-		hostTask: hostTask{Context: s.hostWork.ctx, node: n}, stream: qs, library: n.Action.(cmdstate.Library),
-		waitsForPeers: slices.ContainsFunc(n.Action.Resources().Parties, cmdstate.Party.HasPeers),
-	}
+	l := spareLoans.Get().(*loan)
+	l.Context, l.node, l.stream, l.library = s.hostWork.ctx, n, qs, n.Action.(cmdstate.Library)
+	l.waitsForPeers = slices.ContainsFunc(n.Action.Resources().Parties, cmdstate.Party.HasPeers)
+	return l
 }
 
 // lend starts the function of n, each of whose dependencies has ended or can be waited for on the device. It returns

@@ -32,7 +32,7 @@ const (
 
 // lookahead belongs to one goroutine's series of loans on an in-order queue.
 type lookahead struct {
-	queue *scheduler
+	first *loan
 
 	// mu is held for each Submit, so that the lists always say what the stream has. It is taken after the queue's lock.
 	mu      sync.Mutex
@@ -45,11 +45,13 @@ type lookahead struct {
 	tending       atomic.Bool // a goroutine will come to record and lower legs
 }
 
+func (a *lookahead) queue() *scheduler { return a.first.stream.queue }
+
 // beginLookahead is called when l has been given its stream.
 func (s *scheduler) beginLookahead(l *loan) {
 	qs := l.stream
 	if !s.outOfOrder && qs.timings.unresolved.Len() == 0 && l.node.Profile == nil {
-		l.ahead = &lookahead{queue: s, running: l, point: qs.timeline.placed + 1, marked: qs.timeline.signaled}
+		l.ahead = &lookahead{first: l, running: l, point: qs.timeline.placed + 1, marked: qs.timeline.signaled}
 		qs.ahead = l.ahead
 		s.lowerAhead(qs)
 	}
@@ -101,7 +103,7 @@ func (a *lookahead) warmSecond() {
 // runLeg is called when the running loan's function has succeeded. It returns the loan whose function is next, or nil.
 func (a *lookahead) runLeg(lender hal.Lender) *loan {
 	if !a.mu.TryLock() {
-		a.queue.lockAsBorrower(&a.mu)
+		a.queue().lockAsBorrower(&a.mu)
 	}
 	defer a.mu.Unlock()
 	if a.ahead.Len() == 0 {
@@ -139,7 +141,7 @@ func (a *lookahead) runLeg(lender hal.Lender) *loan {
 
 // tend comes back for as long as legs are being run, because starting a goroutine would take the borrower the time of two legs.
 func (a *lookahead) tend() {
-	s := a.queue
+	s := a.queue()
 	for last := uint64(0); ; spinwait.Nap(tendEvery) {
 		s.mu.Lock()
 		a.lowerMore()
@@ -163,7 +165,7 @@ func (s *scheduler) isTended() bool {
 
 // lowerMore records the legs that have run, and replaces them.
 func (a *lookahead) lowerMore() {
-	s := a.queue
+	s := a.queue()
 	s.catchUp()
 	qs := s.streams.first()
 	for range maxLegs / legsAtOnce { // a bound, since the borrower may take legs as fast as they come
@@ -224,8 +226,7 @@ func (s *scheduler) record(qs *queueStream, legs []*leg) {
 		}
 		qs.borrower, l.to.node.Action = l.to.node, nil
 		l.to.node.SetPhase(cmdstate.OnGoroutine)
-		*l = leg{}
-		spareLegs.Put(l)
+		l.recycle()
 	}
 	if len(legs) > 0 {
 		clear(legs)
