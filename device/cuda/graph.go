@@ -105,12 +105,11 @@ func (s *stream) replayAs(key shape, p *plan) (launched bool, err error) {
 
 // replayOne is replay for one launch whose graph is cached, which needs no plan.
 func (s *stream) replayOne(l *hal.Launch) (launched bool, err error) {
-	launches := [1]*hal.Launch{l}
-	g := s.cache.get(shapeOf(launches[:], nil))
+	g := s.cache.lone(l)
 	if g == nil {
 		return false, nil
 	}
-	return s.patchAndLaunch(g, launches[:])
+	return s.patchAndLaunch(g, []*hal.Launch{l})
 }
 
 func (n *graphNode) addTo(template uintptr, after []uintptr) error {

@@ -73,6 +73,9 @@ func (c *graphCache) get(key shape) *graph {
 	return *slot
 }
 
+// lone returns the graph of a single launch, or nil.
+func (c *graphCache) lone(l *hal.Launch) *graph { return c.get(shapeOf([]*hal.Launch{l}, nil)) }
+
 func (c *graphCache) slotFor(key shape) **graph { return &c.recent[key.hash>>32%uint64(len(c.recent))] }
 
 // miss counts a use of a shape that has no graph, and reports whether it is time to make one.

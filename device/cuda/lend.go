@@ -51,13 +51,11 @@ func (s *stream) Relend(ops []hal.Op) (int, error) {
 	defer s.mu.Unlock()
 	s.caller = afterLibrary
 	if g := s.addLone(ops[1:]); g != nil {
-		needed := s.series.Len()
-		succeeded, result := s.series.Run()
-		s.caller = anyThread
-		s.calls += libraryCalls
-		taken, err := s.loneTaken(g, ops[1:], needed-succeeded, check(result))
-		if s.lent = 1+taken == len(ops); s.lent {
-			s.notePolling()
+		left, err := s.runPatches()
+		s.caller, s.calls, s.lent = anyThread, s.calls+libraryCalls, false
+		taken, err := s.loneTaken(g, ops[1:], left, err)
+		if left == 0 {
+			s.noteLent()
 		}
 		return 1 + taken, err
 	}

@@ -14,7 +14,7 @@ func (s *stream) addLone(ops []hal.Op) *graph {
 	}
 	l := ops[0].Launch
 	s.noteLaunch(l.Kernel.(*kernel))
-	g := s.cache.get(shapeOf([]*hal.Launch{l}, nil))
+	g := s.cache.lone(l)
 	if g == nil || len(ops) == 2 && !s.isPlainSignal(&ops[1]) {
 		return nil
 	}

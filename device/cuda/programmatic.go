@@ -48,8 +48,8 @@ func (d *device) gainsByEarlyStart(l *hal.Launch) bool {
 	return l.Kernel.(*kernel).twin != 0 && l.Blocks() <= maxEarlyBlocks*uint64(d.info.ComputeUnits)
 }
 
-// markEarly has the nodes start early that suit it, and are within a branch: each is the only dependant of its only dependency.
-func (g *graph) markEarly(edges iter.Seq2[int, int], suits func(from, to int) bool) {
+// startEarly has the nodes start early that suit it, and are within a branch: each is the only dependant of its only dependency.
+func (g *graph) startEarly(edges iter.Seq2[int, int], suits func(from, to int) bool) {
 	in, out := make([]int, len(g.nodes)), make([]int, len(g.nodes))
 	for from, to := range edges {
 		in[to]++
@@ -69,7 +69,7 @@ func (g *graph) markProgrammatic(d *device, p *plan) {
 			}
 		}
 	}
-	g.markEarly(edges, func(_, to int) bool { return d.gainsByEarlyStart(p.launches[to]) })
+	g.startEarly(edges, func(_, to int) bool { return d.gainsByEarlyStart(p.launches[to]) })
 }
 
 // markProgrammaticRecorded is markProgrammatic for a recording. It leaves out a kernel that a library's work may follow:
@@ -89,7 +89,7 @@ func (g *graph) markProgrammaticRecorded(d *device, nodes []hal.Node) {
 		mayLeadToLibrary[from] = mayLeadToLibrary[from] || nodes[to].Verb == hal.VerbLibrary || nodes[to].Verb == hal.VerbNop
 	}
 	isPlainLaunch := func(i int) bool { return nodes[i].Verb == hal.VerbLaunch && isPatchable(nodes[i].Launch) }
-	g.markEarly(edges, func(from, to int) bool {
+	g.startEarly(edges, func(from, to int) bool {
 		return isPlainLaunch(from) && isPlainLaunch(to) && d.gainsByEarlyStart(nodes[to].Launch) && !mayLeadToLibrary[to]
 	})
 }
