@@ -13,7 +13,12 @@ import (
 	"github.com/gpuq-go/gpuq/platform"
 )
 
-const rounds = 5
+const (
+	rounds = 5
+	// manyRounds is for work that one core's speed decides. In a virtual machine that changes by a third from one round to
+	// the next, so with few rounds the two sides' medians may come from different speeds.
+	manyRounds = 25
+)
 
 // Unit is what a row's figures are in.
 type Unit string

@@ -29,7 +29,8 @@ func measureAllReduce(r *rig) (Result, bool) {
 		library := regexp.MustCompile(`/.*libnccl.*`).Find(must(os.ReadFile("/proc/self/maps")))
 		check(os.WriteFile(filepath.Join(b.folder, "nccl"), library, 0o600))
 	}
-	c := r.loops(alternating, count, 20)
+	c := r.loops(alternating, count, 5)
+	c.rounds = manyRounds
 	c.ours = r.timed(func() trial {
 		l, sums := r.launcher(alternating), r.zeros(cells)
 		return trial{func() {

@@ -52,8 +52,7 @@ func recordedFork(r *rig) Result {
 
 func replayCall(r *rig) Result {
 	const count = 100
-	// A round is so short that one core's speed decides it, so there are many.
-	c := contest{rounds: 25, repeats: 150, against: handBuilt, want: func(repeats int) uint32 {
+	c := contest{rounds: manyRounds, repeats: 150, against: handBuilt, want: func(repeats int) uint32 {
 		return pattern(func(salt uint32) (uint32, uint32, int) { return alternating(salt % count) }).checksum(repeats * count)
 	}}
 	c.ours = func(repeats int) ([]float64, uint32) {
@@ -124,7 +123,7 @@ func libraryLoop(r *rig) (Result, bool) {
 	}
 
 	const pairs = 2000
-	c := contest{repeats: 20, operations: pairs, want: func(repeats int) uint32 {
+	c := contest{rounds: manyRounds, repeats: 5, operations: pairs, want: func(repeats int) uint32 {
 		y := 0
 		for range repeats * pairs {
 			y = y*3%1021 + 1
