@@ -5,20 +5,47 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
-	"io/fs"
 	"os"
 	"path/filepath"
+	"strings"
+
+	"github.com/gpuq-go/gpuq/internal/sys/lazyregexp"
 )
 
-// A guest writes its request to FILE.RANK, and rank 0 its answer to FILE.RANK.answer. The guest then removes both, by which rank
-// 0 knows that it has come. Files that an earlier run has left do no harm, since an answer holds its request's nonce.
+// Rank 0 writes its greeting to FILE.0. A guest replies to each new greeting in FILE.RANK.NONCE, and gets its answer in
+// FILE.RANK.NONCE.answer.
+//
+// A file does not show whether its writer still lives. So rank 0 admits nobody, and calls nobody a duplicate, until those guests have
+// replied to a further greeting. That takes no clock, which a shared folder's delays would upset.
 
-func (m *Meeting) paths(rank int) (asked, answered string) {
-	asked = fmt.Sprintf("%s.%d", m.File, rank)
+// reply is a request with the nonce of the greeting that it is for.
+type reply struct {
+	Challenge nonce
+	Request   request
+}
+
+var guestSuffix = lazyregexp.New(`^\.\d+\.[0-9a-f]{32}(\.answer)?$`)
+
+func (m *Meeting) greetingPath() string { return m.File + ".0" }
+
+func (m *Meeting) paths(r request) (asked, answered string) {
+	asked = fmt.Sprintf("%s.%d.%x", m.File, uint32(r.Rank), r.Nonce)
 	return asked, asked + ".answer"
 }
 
-func load[T request | answer](path string) (message T, err error) {
+// guestFiles returns the paths of all replies and answers, whichever run has left them.
+func (m *Meeting) guestFiles() (paths []string, err error) {
+	folder, prefix := filepath.Split(m.File)
+	entries, err := os.ReadDir(filepath.Dir(m.File))
+	for _, entry := range entries {
+		if suffix, ok := strings.CutPrefix(entry.Name(), prefix); ok && guestSuffix().MatchString(suffix) {
+			paths = append(paths, folder+entry.Name())
+		}
+	}
+	return paths, err
+}
+
+func load[T greeting | reply | answer](path string) (message T, err error) {
 	file, err := os.Open(path)
 	if err != nil {
 		return message, err
@@ -30,7 +57,7 @@ func load[T request | answer](path string) (message T, err error) {
 
 // store replaces a file in one step.
 func store(path string, content []byte) error {
-	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*")
+	file, err := os.CreateTemp(filepath.Dir(path), filepath.Base(path)+".*.tmp")
 	if err != nil {
 		return err
 	}
@@ -44,49 +71,26 @@ func store(path string, content []byte) error {
 	return err
 }
 
+// askByFile is the side of every rank but 0.
 func (m *Meeting) askByFile(ctx context.Context) (ID, error) {
-	asked, answered := m.paths(m.Rank)
-	r := m.newRequest(nonce{})
-	if err := store(asked, encode(r)); err != nil {
+	if _, err := os.Stat(filepath.Dir(m.File)); err != nil {
 		return ID{}, err
 	}
+	last := reply{Request: m.newRequest(newNonce(), nonce{})}
+	asked, answered := m.paths(last.Request)
+	defer func() { _, _ = os.Remove(asked), os.Remove(answered) }() // either may be absent
 	for {
-		if a, err := load[answer](answered); err == nil && a.Nonce == r.Nonce {
-			id, err := m.open(a, r)
-			return id, errors.Join(err, os.Remove(asked), os.Remove(answered))
+		if a, err := load[answer](answered); err == nil {
+			return m.open(a, last.Request)
 		}
-		if err := pause(ctx); err != nil {
-			return ID{}, errors.Join(fmt.Errorf("rank 0 has not answered: %w", err), os.Remove(asked))
-		}
-	}
-}
-
-func (m *Meeting) answerFiles(ctx context.Context, newID func() (ID, error)) (id ID, err error) {
-	if _, err := os.Stat(filepath.Dir(m.File)); err != nil {
-		return id, err
-	}
-	if id, err = newID(); err != nil {
-		return id, err
-	}
-	answers, come := map[int]answer{}, map[int]bool{}
-	for {
-		for rank := 1; rank < m.Size; rank++ {
-			asked, answered := m.paths(rank)
-			last, known := answers[rank]
-			if _, err := os.Stat(answered); come[rank] || known && last.Verdict == admitted && errors.Is(err, fs.ErrNotExist) {
-				come[rank] = true
-			} else if r, err := load[request](asked); err == nil && r.Magic == magic && r.Nonce != last.Nonce {
-				answers[rank] = m.newAnswer(r, m.judge(r, nonce{}), id)
-				if err := store(answered, encode(answers[rank])); err != nil {
-					return id, err
-				}
+		if hello, err := load[greeting](m.greetingPath()); err == nil && hello.Magic == magic && hello.Nonce != last.Challenge {
+			last = reply{hello.Nonce, m.newRequest(last.Request.Nonce, hello.Nonce)}
+			if err := store(asked, encode(last)); err != nil {
+				return ID{}, err
 			}
 		}
-		if len(come) == m.Size-1 {
-			return id, nil
-		}
 		if err := pause(ctx); err != nil {
-			return id, fmt.Errorf("%s: %w", m.missing(func(rank int) bool { return come[rank] }), err)
+			return ID{}, fmt.Errorf("rank 0 has not come, or was waiting for other ranks: %w", err)
 		}
 	}
 }

@@ -10,6 +10,7 @@ import (
 	"errors"
 	"fmt"
 	"net"
+	"net/netip"
 	"os"
 	"strconv"
 	"strings"
@@ -75,11 +76,15 @@ func (m *Meeting) check() error {
 		if n, _ := strconv.ParseUint(port, 10, 32); host == "" || n == 0 || n > 65535 {
 			return hal.Invalid("the address %q must be rank 0's host and a port from 1 to 65535, as in node0:29500", m.Address)
 		}
+		if _, err := netip.ParseAddr(host); err != nil && strings.ContainsAny(host, ":/, ") {
+			return hal.Invalid("rank 0's host %q must be one name or IP address, with no port or scheme", host)
+		}
 	}
 	return checkRank(m.Rank, m.Size)
 }
 
-// Meet is [Join] for ranks that have no ID yet. They may start in any order, and each waits for the others until ctx ends.
+// Meet is [Join] for ranks that have no ID yet. They may start in any order, and start again until all have come. Each waits for
+// the others until ctx ends.
 func Meet(ctx context.Context, gpu *platform.Context, meeting Meeting) (*Group, error) {
 	const call = "Meet"
 	m, err := newMember(gpu, meeting.Rank, meeting.Size)
@@ -115,8 +120,8 @@ func (m *Meeting) hold(ctx context.Context, newID func() (ID, error)) (id ID, w 
 	return id, w, err
 }
 
-// Over TCP rank 0 sends a greeting, a guest a request, and rank 0 an answer. Through files there is no greeting. The nonces
-// make each proof good for one meeting, so that nothing old or overheard is of use.
+// Rank 0 sends a greeting, a guest a request, and rank 0 an answer. The nonces make each proof good for one meeting, so that
+// nothing old or overheard is of use.
 
 type (
 	nonce [16]byte
@@ -159,12 +164,18 @@ var refusals = map[verdict]error{
 	rankTaken:  hal.Invalid("another process has come as this rank"),
 }
 
+// refusal is the last guest that rank 0 has turned away, which often explains why a rank is missing.
+type refusal struct {
+	rank int32
+	why  verdict // admitted if there is none
+}
+
 func newNonce() (n nonce) {
 	_, _ = rand.Read(n[:]) // it never fails
 	return n
 }
 
-func encode[T greeting | request | answer](message T) []byte {
+func encode[T greeting | request | reply | answer](message T) []byte {
 	bytes, _ := binary.Append(nil, binary.LittleEndian, message) // each has a fixed size
 	return bytes
 }
@@ -177,8 +188,8 @@ func (m *Meeting) prove(parts ...[]byte) proof {
 	return proof(mac.Sum(nil))
 }
 
-func (m *Meeting) newRequest(challenge nonce) request {
-	r := request{Magic: magic, Rank: int32(m.Rank), Size: int32(m.Size), Nonce: newNonce()}
+func (m *Meeting) newRequest(own, challenge nonce) request {
+	r := request{Magic: magic, Rank: int32(m.Rank), Size: int32(m.Size), Nonce: own}
 	r.Proof = m.prove([]byte("request"), challenge[:], encode(r))
 	return r
 }
@@ -229,7 +240,7 @@ func (m *Meeting) open(a answer, r request) (ID, error) {
 }
 
 // missing names the ranks that have not come, for an error.
-func (m *Meeting) missing(hasCome func(rank int) bool) string {
+func (m *Meeting) missing(hasCome func(rank int) bool, last refusal) string {
 	var ranks []string
 	for rank := 1; rank < m.Size && len(ranks) <= 8; rank++ {
 		if !hasCome(rank) {
@@ -239,7 +250,14 @@ func (m *Meeting) missing(hasCome func(rank int) bool) string {
 	if len(ranks) > 8 {
 		ranks[8] = "and more"
 	}
-	return "still waiting for rank(s) " + strings.Join(ranks, ", ")
+	text := "still waiting for rank(s) " + strings.Join(ranks, ", ")
+	if ranks == nil {
+		text = "the last rank had only just come"
+	}
+	if last.why != admitted {
+		text += fmt.Sprintf(" (a rank %d was refused: %v)", last.rank, refusals[last.why])
+	}
+	return text
 }
 
 // pause waits before the next try, and returns the end of ctx.

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"crypto/rand"
+	"fmt"
 	"io"
 	"net"
 	"os"
@@ -106,29 +107,114 @@ func TestGarbledAndIdleConnectionsStopNothing(t *testing.T) {
 	assert.Less(t, time.Since(start), handshake, "the idle connection was waited for, or left open")
 }
 
-func TestARankMayStartAgainButNotTwice(t *testing.T) {
-	m := Meeting{Size: 3, Address: freeAddress(t)}
-	host := attend(t.Context(), m, 0)
-	// The refusal of one shows that rank 0 has the other, whose outcome is returned.
-	attendTwice := func(ctx context.Context) <-chan error {
-		first, second := attend(ctx, m, 1), attend(ctx, m, 1)
-		var refused error
-		select {
-		case refused = <-first:
-			first = second
-		case refused = <-second:
+// attendTwice starts a rank twice. The refusal of one shows that the meeting has the other, whose outcome is returned.
+func attendTwice(ctx context.Context, t *testing.T, m Meeting, rank int) <-chan error {
+	first, second := attend(ctx, m, rank), attend(ctx, m, rank)
+	var refused error
+	select {
+	case refused = <-first:
+		first = second
+	case refused = <-second:
+	}
+	assert.Regexp(t, "has come as this rank|address already in use", refused)
+	return first
+}
+
+// crash ends a rank, and puts back the files that it removes, as a process that is killed would leave them.
+func crash(t *testing.T, m Meeting, rank int, cancel func(), outcome <-chan error) {
+	left := map[string][]byte{}
+	paths, _ := filepath.Glob(fmt.Sprint(m.File, ".", rank, "*"))
+	for _, path := range paths {
+		if content, err := os.ReadFile(path); err == nil {
+			left[path] = content
 		}
-		assert.ErrorContains(t, refused, "has come as this rank")
-		return first
 	}
-	ctx, crash := context.WithCancel(t.Context())
-	crashed := attendTwice(ctx)
-	crash()
-	require.ErrorIs(t, <-crashed, context.Canceled)
-	again := attendTwice(t.Context())
-	for _, outcome := range []<-chan error{attend(t.Context(), m, 2), again, host} {
-		assert.NoError(t, <-outcome)
+	cancel()
+	require.ErrorIs(t, <-outcome, context.Canceled)
+	for path, content := range left {
+		require.NoError(t, os.WriteFile(path, content, 0o600))
 	}
+}
+
+func TestARankMayStartAgainButNotTwice(t *testing.T) {
+	eachPlace(t, func(t *testing.T, m Meeting) {
+		host := attend(t.Context(), m, 0)
+		ctx, cancel := context.WithCancel(t.Context())
+		crash(t, m, 1, cancel, attendTwice(ctx, t, m, 1))
+		again := attendTwice(t.Context(), t, m, 1)
+		for _, outcome := range []<-chan error{attend(t.Context(), m, 2), again, host} {
+			assert.NoError(t, <-outcome)
+		}
+	})
+}
+
+func TestARankThatHasDiedIsWaitedForAgain(t *testing.T) {
+	eachPlace(t, func(t *testing.T, m Meeting) {
+		host := attend(t.Context(), m, 0)
+		ctx, cancel := context.WithCancel(t.Context())
+		crash(t, m, 1, cancel, attendTwice(ctx, t, m, 1))
+		last := attend(t.Context(), m, 2)
+		time.Sleep(200 * time.Millisecond)
+		require.Empty(t, host, "the meeting has ended without rank 1")
+		for _, outcome := range []<-chan error{attend(t.Context(), m, 1), last, host} {
+			assert.NoError(t, <-outcome)
+		}
+	})
+}
+
+func TestRankZeroMayStartAgainButNotTwice(t *testing.T) {
+	eachPlace(t, func(t *testing.T, m Meeting) {
+		ctx, cancel := context.WithCancel(t.Context())
+		host := attendTwice(ctx, t, m, 0)
+		early := attendTwice(t.Context(), t, m, 1)
+		crash(t, m, 0, cancel, host)
+		for _, outcome := range []<-chan error{attend(t.Context(), m, 0), attend(t.Context(), m, 2), early} {
+			assert.NoError(t, <-outcome)
+		}
+	})
+}
+
+func TestAGuestSaysHowFarItHasCome(t *testing.T) {
+	eachPlace(t, func(t *testing.T, m Meeting) {
+		ctx, cancel := context.WithCancel(t.Context())
+		early := attend(ctx, m, 1)
+		time.Sleep(50 * time.Millisecond)
+		host, other := attend(t.Context(), m, 0), attend(ctx, m, 1)
+		select { // the refusal of one shows that rank 0 has the other
+		case <-early:
+			early = other
+		case <-other:
+		}
+		cancel()
+		assert.ErrorContains(t, <-early, "was waiting for other ranks")
+		for _, outcome := range []<-chan error{attend(t.Context(), m, 1), attend(t.Context(), m, 2), host} {
+			assert.NoError(t, <-outcome)
+		}
+	})
+}
+
+func TestManyRanksMeet(t *testing.T) {
+	eachPlace(t, func(t *testing.T, m Meeting) {
+		m.Size = 64
+		var outcomes []<-chan error
+		for rank := range m.Size {
+			outcomes = append(outcomes, attend(t.Context(), m, rank))
+		}
+		for _, outcome := range outcomes {
+			assert.NoError(t, <-outcome)
+		}
+	})
+}
+
+func TestRankZeroSaysWhomItHasRefused(t *testing.T) {
+	eachPlace(t, func(t *testing.T, m Meeting) {
+		ctx, cancel := context.WithCancel(t.Context())
+		host, stranger := attend(ctx, m, 0), m
+		stranger.Token = "theirs"
+		require.Error(t, <-attend(t.Context(), stranger, 2))
+		cancel()
+		assert.ErrorContains(t, <-host, "rank(s) 1, 2 (a rank 2 was refused: rank 0 has another token)")
+	})
 }
 
 func TestAnotherServerIsNamed(t *testing.T) {
@@ -148,15 +234,22 @@ func TestAnotherServerIsNamed(t *testing.T) {
 
 func TestOldFilesAndOldAnswersAreOfNoUse(t *testing.T) {
 	m := Meeting{Rank: 1, Size: 3, Token: "ours", File: filepath.Join(t.TempDir(), "meet")}
-	old := m.newRequest(nonce{})
-	oldAnswer := m.newAnswer(old, admitted, ID{1})
-	for name, content := range map[string][]byte{".1": encode(old), ".1.answer": encode(oldAnswer), ".2": []byte("garbled"), ".2.answer": nil} {
-		require.NoError(t, os.WriteFile(m.File+name, content, 0o600))
+	hello := greeting{magic, newNonce()}
+	old := m.newRequest(newNonce(), hello.Nonce)
+	asked, answered := m.paths(old)
+	garbled, empty := m.paths(request{Rank: 2})
+	users := m.File + ".1.log"
+	for path, content := range map[string][]byte{
+		m.greetingPath(): encode(hello), asked: encode(reply{hello.Nonce, old}), answered: encode(m.newAnswer(old, admitted, ID{1})),
+		garbled: []byte("garbled"), empty: nil, users: nil,
+	} {
+		require.NoError(t, os.WriteFile(path, content, 0o600))
 	}
-	host, second := attend(t.Context(), m, 0), attend(t.Context(), m, 2)
-	require.NoError(t, <-second)
-	require.NoError(t, <-attend(t.Context(), m, 1))
-	require.NoError(t, <-host)
+	for _, outcome := range []<-chan error{attend(t.Context(), m, 2), attend(t.Context(), m, 1), attend(t.Context(), m, 0)} {
+		require.NoError(t, <-outcome)
+	}
+	left, _ := filepath.Glob(m.File + "*")
+	assert.Equal(t, []string{users}, left)
 
 	assert.Equal(t, wrongToken, m.judge(old, newNonce()))
 	assert.NotContains(t, string(encode(m.newAnswer(old, admitted, theID))), "0123456789")
@@ -178,6 +271,7 @@ func TestTheLaunchersVariablesAreRead(t *testing.T) {
 	for words, change := range map[string][]string{
 		"MASTER_ADDR is not set": {"MASTER_ADDR", ""}, `RANK is "one"`: {"RANK", "one"}, "rank 2 of 2": {"RANK", "2"},
 		"a port from 1 to 65535": {"MASTER_PORT", "0"}, "must be rank 0's host": {"MASTER_ADDR", "[]"},
+		`"node0:29500" must be one name`: {"MASTER_ADDR", "node0:29500"}, "no port or scheme": {"MASTER_ADDR", "tcp://node0"},
 	} {
 		_, err := read(change...)
 		assert.ErrorContains(t, err, words)

@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"net"
 	"os"
+	"sync"
 	"time"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
@@ -15,13 +16,14 @@ import (
 // handshake bounds how long either side waits for the other's first message.
 const handshake = 10 * time.Second
 
-// guest is a connection whose request is in order.
+// guest is a connection that has sent a request.
 type guest struct {
 	net.Conn
 	request
+	verdict verdict
 }
 
-// receive is rank 0's side. Each connection has a goroutine until it has proved itself, so that none holds up another.
+// receive is rank 0's side. Each connection has a goroutine until it has sent its request, so that none holds up another.
 func (m *Meeting) receive(ctx context.Context, newID func() (ID, error)) (id ID, w wires, err error) {
 	listener, err := new(net.ListenConfig).Listen(ctx, "tcp", m.Address)
 	if err != nil {
@@ -40,16 +42,23 @@ func (m *Meeting) receive(ctx context.Context, newID func() (ID, error)) (id ID,
 		}
 	}()
 
+	var last refusal
 	for len(guests) < m.Size-1 {
 		select {
 		case <-ctx.Done():
-			return id, nil, fmt.Errorf("%s: %w", m.missing(func(rank int) bool { return guests[rank].Conn != nil }), ctx.Err())
+			return id, nil, fmt.Errorf("%s: %w", m.missing(func(rank int) bool { return guests[rank].Conn != nil }, last), ctx.Err())
 		case g := <-arrivals:
-			if earlier, taken := guests[int(g.Rank)]; taken && earlier.isWaiting() {
-				m.refuse(g, rankTaken)
-			} else {
-				guests[int(g.Rank)] = g
+			if earlier, taken := guests[int(g.Rank)]; g.verdict == admitted && taken && earlier.isWaiting() {
+				g.verdict = rankTaken
 			}
+			if g.verdict == admitted {
+				guests[int(g.Rank)] = g
+			} else {
+				last = m.refuse(g)
+			}
+		}
+		if len(guests) == m.Size-1 {
+			dropDeparted(guests)
 		}
 	}
 	_ = listener.Close()
@@ -74,9 +83,28 @@ func (g guest) isWaiting() bool {
 	return false
 }
 
-func (m *Meeting) refuse(g guest, v verdict) {
-	_, _ = g.Write(encode(m.newAnswer(g.request, v, ID{}))) // as a courtesy
+// dropDeparted makes the meeting wait again for the ranks that have gone since they came.
+func dropDeparted(guests map[int]guest) {
+	var asking sync.WaitGroup
+	departed := make(chan int, len(guests))
+	for rank, g := range guests {
+		asking.Go(func() {
+			if !g.isWaiting() {
+				departed <- rank
+			}
+		})
+	}
+	asking.Wait()
+	close(departed)
+	for rank := range departed {
+		delete(guests, rank)
+	}
+}
+
+func (m *Meeting) refuse(g guest) refusal {
+	_, _ = g.Write(encode(m.newAnswer(g.request, g.verdict, ID{}))) // as a courtesy; it fits the socket's buffer
 	_ = g.Close()
+	return refusal{g.Rank, g.verdict}
 }
 
 // accept outlasts any error, such as a lack of descriptors because of idle connections.
@@ -97,10 +125,7 @@ func (m *Meeting) greet(open context.Context, conn net.Conn, arrivals chan<- gue
 		_ = conn.Close()
 		return
 	}
-	if v := m.judge(g.request, hello.Nonce); v != admitted {
-		m.refuse(g, v)
-		return
-	}
+	g.verdict = m.judge(g.request, hello.Nonce)
 	select {
 	case arrivals <- g:
 	case <-open.Done():
@@ -141,7 +166,7 @@ func (m *Meeting) visit(ctx context.Context) (ID, wires, error) {
 		if errors.Is(err, hal.ErrInvalid) {
 			return ID{}, nil, err
 		}
-		if last == nil || ctx.Err() == nil {
+		if last == nil || conn != nil || ctx.Err() == nil { // a dial that ctx has cut short says nothing
 			last = err
 		}
 		if err := pause(ctx); err != nil {
@@ -158,7 +183,7 @@ func (m *Meeting) ask(ctx context.Context, conn net.Conn) (ID, error) {
 	if hello.Magic != magic {
 		return ID{}, hal.Invalid("another kind of program listens there; choose another port")
 	}
-	r, a := m.newRequest(hello.Nonce), new(answer)
+	r, a := m.newRequest(newNonce(), hello.Nonce), new(answer)
 	if err := exchange(ctx, conn, 0, encode(r), a); err != nil {
 		return ID{}, fmt.Errorf("rank 0 was waiting for other ranks: %w", err)
 	}
