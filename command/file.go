@@ -112,4 +112,6 @@ type fileAction struct{ userCode }
 
 func (f *fileAction) Clone() cmdstate.Recordable { return &fileAction{userCode{f.CloneBase(), f.run}} }
 
+func (*fileAction) UsesSlices() bool { return true }
+
 func (f *fileAction) Note(c *tap.Command) { c.Bytes = f.Resources().Uses[0].View.Size }

@@ -147,6 +147,8 @@ func (s *mapStep) Accept(*cmdstate.Target) (cmdstate.Route, error) {
 	return cmdstate.OnHost, nil
 }
 
+func (*mapStep) UsesSlices() bool { return true }
+
 func (s *mapStep) Run(_ context.Context, t *cmdstate.Target) error {
 	use := &s.Resources().Uses[0]
 	if s.opens {

@@ -228,6 +228,8 @@ func (t *transfer) HostMemory() ([]byte, bool) {
 	return t.slice, len(uses) == 1 || uses[0].Device() == uses[1].Device() && !uses[0].Device().Info.InProcess
 }
 
+func (t *transfer) UsesSlices() bool { return t.slice != nil }
+
 func (t *transfer) Destination() ([]byte, uint64) {
 	if t.unstage.Src.Memory == nil || t.pin.Buffer != nil || t.pin.Aliased {
 		return nil, 0

@@ -50,12 +50,9 @@ func hostCaller(ctx context.Context) *cmdstate.Node {
 	return nil
 }
 
-// startOnHost runs a command, all of whose dependencies have ended, on a goroutine. The goroutine takes the action
-// from the command: Close may end the event early, but the buffers must last until the code returns.
+// startOnHost runs a command, all of whose dependencies have ended, on a goroutine.
 func (s *scheduler) startOnHost(n *cmdstate.Node) {
-	action := n.Action
-	n.Action = nil
-	n.SetPhase(cmdstate.OnGoroutine)
+	action := n.MoveToGoroutine()
 	dropDeps(n)
 	if n.Profile != nil {
 		n.Profile.Submitted = hostclock.Now()

@@ -62,8 +62,8 @@ func (s *scheduler) lend(n *cmdstate.Node, qs *queueStream) bool {
 		n.Profile.Submitted = hostclock.Now()
 		qs.batch.push(&hal.Op{Verb: hal.VerbNop, Timing: &n.Profile.First}, point)
 	}
-	qs.borrower, n.Action = n, nil
-	n.SetPhase(cmdstate.OnGoroutine)
+	qs.borrower = n
+	n.MoveToGoroutine()
 	n.Event.Advance(eventstate.Submitted)
 	s.submit(qs)
 	l.ready = qs.batch.state == empty && inheritedFailure(n) == nil && s.target.Device.Lost() == nil

@@ -224,8 +224,8 @@ func (s *scheduler) record(qs *queueStream, legs []*leg) {
 			qs.batch.accepted(qs.batch.len()) // during a loan it has only markers, which must not lower the timeline
 			qs.markerSent(marker.Point, tap.Full)
 		}
-		qs.borrower, l.to.node.Action = l.to.node, nil
-		l.to.node.SetPhase(cmdstate.OnGoroutine)
+		qs.borrower = l.to.node
+		l.to.node.MoveToGoroutine()
 		l.recycle()
 	}
 	if len(legs) > 0 {

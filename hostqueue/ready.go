@@ -77,6 +77,8 @@ func (a *readyAction) HostMemory() ([]byte, bool) {
 	return a.transfer.HostMemory()
 }
 
+func (a *readyAction) UsesSlices() bool { return a.transfer != nil }
+
 func (a *readyAction) Destination() ([]byte, uint64) { return a.transfer.Destination() }
 
 func (a *readyAction) Detach() bool { return a.transfer == nil || a.transfer.Detach() }

@@ -18,8 +18,8 @@ import (
 // They do inherit the failures of commands from [Queue.Enqueue], as any command does.
 //
 // If ctx ends first, also while the queue has no room, the commands that have not been submitted are cancelled, and Run
-// returns ctx.Err(). Kernels and host functions that have been submitted go on. Once Run has returned, gpuq no longer touches
-// the call's host slices, so it first waits for any transfer that is under way in one.
+// returns ctx.Err(). Commands that have been submitted go on. Once Run has returned, gpuq no longer touches the call's host
+// slices, so it first waits for any transfer that is under way in one, and for the replay of a graph that has such a transfer.
 //
 // If a command is rejected, all are still Created, as after Enqueue.
 func (q *Queue) Run(ctx context.Context, cmds ...*command.Command) error {
@@ -120,11 +120,10 @@ func (s *scheduler) dropRequest(cmds []*command.Command) {
 // letsGoOfSlices has a submitted command leave the user's slices alone, and reports whether it does.
 func letsGoOfSlices(n *cmdstate.Node) bool {
 	if n.Phase() == cmdstate.OnGoroutine {
-		return n.Kind == cmdstate.HostFunc
+		return !n.UsesSlices
 	}
 	if read, ok := n.Action.(cmdstate.StagedRead); ok {
 		return read.Detach()
 	}
-	slice, known := cmdstate.HostMemoryOf(n.Action)
-	return known && slice == nil
+	return !cmdstate.UsesSlices(n.Action)
 }

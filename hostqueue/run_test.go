@@ -52,6 +52,58 @@ func TestACancelledRunLeavesItsSliceAloneWithoutWaitingForTheDevice(t *testing.T
 	assert.Zero(t, answer[0])
 }
 
+func TestACancelledRunWaitsOnlyForWhatUsesItsSlices(t *testing.T) {
+	onHostAndFake(t, func(t *testing.T, d *platform.Device) {
+		type blocker = func(context.Context) error
+		library := func(block blocker) func(context.Context, command.Handles) error {
+			return func(ctx context.Context, _ command.Handles) error { return block(ctx) }
+		}
+		replay := func(cmds ...*command.Command) *command.Command {
+			g, err := command.Record(cmds...)
+			require.NoError(t, err)
+			return g.Replay()
+		}
+		r := newKernelRig(t, d, func() {})
+		x, err := platform.Alloc[int32](r.gpu, 1)
+		require.NoError(t, err)
+		for name, c := range map[string]struct {
+			waits bool
+			with  func(blocker) *command.Command
+		}{
+			"InStream": {false, func(b blocker) *command.Command { return command.InStream(library(b)) }},
+			"Interop":  {false, func(b blocker) *command.Command { return command.Interop(library(b)) }},
+			"Native":   {false, func(b blocker) *command.Command { return command.Native(b) }},
+			"a graph":  {false, func(b blocker) *command.Command { return replay(command.HostFunc(b), command.Fill(x, 1)) }},
+			"a graph that reads into a slice": {true, func(b blocker) *command.Command {
+				return replay(command.HostFunc(b), command.Read(make([]int32, 1), x))
+			}},
+			"the same within another": {true, func(b blocker) *command.Command {
+				return replay(command.HostFunc(b), replay(command.Read(make([]int32, 1), x)))
+			}},
+		} {
+			ctx, cancel := context.WithCancel(r.ctx)
+			q, returned, patience := r.queue(name), make(chan struct{}), time.Minute
+			if c.waits {
+				patience = 50 * time.Millisecond
+			}
+			waited := false
+			blocked := c.with(func(context.Context) error {
+				cancel()
+				select {
+				case <-returned:
+				case <-time.After(patience):
+					waited = true
+				}
+				return nil
+			})
+			require.ErrorIs(t, q.Run(ctx, blocked), context.Canceled, name)
+			close(returned)
+			require.NoError(t, blocked.Event().Wait(r.ctx), name)
+			assert.Equal(t, c.waits, waited, name)
+		}
+	})
+}
+
 func TestLaterWorkFollowsAReadOnTheDeviceUnlessItUsesTheSlice(t *testing.T) {
 	r, release := newHeldRig(t, fakegpu.New("fake", fakegpu.Options{}).Platform())
 	q, words := r.queue("q"), make([]int32, 2)

@@ -14,6 +14,15 @@ func HostMemoryOf(a Action) (slice []byte, known bool) {
 	return nil, a == nil
 }
 
+// SliceUser is an action for which gpuq itself may read or write a slice or a file that its constructor was given.
+type SliceUser interface{ UsesSlices() bool }
+
+// UsesSlices is [SliceUser.UsesSlices] for any action, or none.
+func UsesSlices(a Action) bool {
+	user, ok := a.(SliceUser)
+	return ok && user.UsesSlices()
+}
+
 // StagedRead is a transfer, whose host step may be nothing but a copy into ordinary host memory.
 type StagedRead interface {
 	// Destination returns that memory once the action is lowered, or nil if it is any other transfer. No part of the memory

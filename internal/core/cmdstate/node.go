@@ -70,7 +70,17 @@ type Node struct {
 	SuccessorsMayStart bool // later commands of its queue need not wait for it on the host
 	NeedsMarker        bool // somebody looked at it while it was held, so it gets a marker when it reaches a stream
 	Joint              bool // it has a Party, so on the route Lends it runs none of the user's code
+	UsesSlices         bool // what [UsesSlices] said of the action that its goroutine has taken
 	Searched           bool // a search of what some command waits for has passed through it
+}
+
+// MoveToGoroutine takes the action from the command, for the goroutine that runs it. Close may end the event early, but the
+// buffers must last until the code returns.
+func (n *Node) MoveToGoroutine() Action {
+	action := n.Action
+	n.Action, n.UsesSlices = nil, UsesSlices(action)
+	n.SetPhase(OnGoroutine)
+	return action
 }
 
 // Dep is an entry of a wait list.

@@ -31,6 +31,8 @@ func (v *version) newReplay() *replay {
 
 func (r *replay) Note(c *tap.Command) { c.Steps = r.plan.notes }
 
+func (r *replay) UsesSlices() bool { return r.version.usesSlices }
+
 func (r *replay) Accept(t *cmdstate.Target) (route cmdstate.Route, err error) {
 	v := r.version
 	if v.context != nil && v.context != t.Context {

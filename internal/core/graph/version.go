@@ -26,6 +26,8 @@ type version struct {
 	parties  []cmdstate.Party
 	memory   memoryPlan
 
+	usesSlices bool // any of its steps does
+
 	replays sync.Pool // those that have ended
 
 	mu      sync.Mutex
@@ -64,6 +66,7 @@ func (v *version) collect(action cmdstate.Action) error {
 	if action == nil {
 		return nil
 	}
+	v.usesSlices = v.usesSlices || cmdstate.UsesSlices(action)
 	r := action.Resources()
 	if p := r.Program; p != nil {
 		if err := v.requireContext(p.Context); err != nil {
