@@ -174,6 +174,7 @@ func EventQuery(e *Event) error {
 		if !g.hasEnded() {
 			return ErrorNotReady
 		}
+		e.publishEnd(g)
 		err = workFailure(g.marker.Err())
 	}
 	return report("EventQuery", err)
@@ -186,6 +187,7 @@ func EventSynchronize(e *Event) error {
 		if err = waitForEvent(g.marker); err != nil {
 			g.callbacks.waitAfterFailure()
 		}
+		e.publishEnd(g)
 	}
 	return report("EventSynchronize", err)
 }

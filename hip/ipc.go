@@ -82,6 +82,13 @@ func (e *Event) export() (err error) {
 	return err
 }
 
+// publishEnd tells other processes that a record of this one has ended, since it may exit as soon as it has seen that.
+func (e *Event) publishEnd(g *generation) {
+	if e.shared != nil && g == e.latest.Load() {
+		_, _ = e.shared.Latest() // it does that first, and the rest does not matter here
+	}
+}
+
 // publish tells other processes of a record.
 func (e *Event) publish(g *generation) error {
 	if e.shared == nil || g.marker == nil {

@@ -22,6 +22,13 @@ type Event struct {
 	closed bool
 	latest *event.Event // in an importer, the last that it has asked for
 	number uint64       // of latest, from 1
+	owed   map[*notice]struct{}
+}
+
+// notice is the end of a record, which another process is waiting to be told.
+type notice struct {
+	link *link
+	of   *event.Event
 }
 
 // eventRequest asks for the latest record, or with Records makes a new one.
@@ -40,7 +47,7 @@ type record struct {
 // NewEvent returns an exported event, which counts as complete until something is recorded. It lasts until Close.
 func NewEvent() (_ *Event, err error) {
 	never := event.NewUser()
-	e := &Event{latest: never.Event, number: 1}
+	e := &Event{latest: never.Event, number: 1, owed: map[*notice]struct{}{}}
 	if e.handle, e.stop, err = listen(eventTag, e.serve); err != nil {
 		return nil, failed("NewEvent", err)
 	}
@@ -49,7 +56,7 @@ func NewEvent() (_ *Event, err error) {
 
 // ImportEvent opens another process's event.
 func ImportEvent(h Handle) (*Event, error) {
-	e := &Event{handle: h}
+	e := &Event{handle: h, owed: map[*notice]struct{}{}}
 	if _, err := e.fetch(); err != nil {
 		return nil, failed("ImportEvent", err)
 	}
@@ -80,15 +87,16 @@ func (e *Event) Record(ev *event.Event) error {
 		return failed("Record", err)
 	}
 	e.latest, e.number = ev, r.Number
+	n := e.owe(l, ev)
 	go func() {
 		defer l.close()
-		tell(l, ev)
+		e.tellAtEnd(n)
 	}()
 	return nil
 }
 
 // Latest returns the latest record of any process, for wait lists and waits. It fails if that does, or if the process that made
-// it or the exporter ends first.
+// it or the exporter ends first. When it returns, other processes have been sent the end of each record that had ended here.
 func (e *Event) Latest() (*event.Event, error) {
 	ev, err := e.fetch()
 	return ev, failed("Latest", err)
@@ -100,6 +108,7 @@ func (e *Event) fetch() (*event.Event, error) {
 	if e.closed {
 		return nil, errEventClosed
 	}
+	e.tellEnded()
 	if e.stop != nil {
 		return e.latest, nil
 	}
@@ -147,30 +156,64 @@ func (e *Event) serve(l *link) {
 		user = event.NewUser()
 		e.latest, e.number = user.Event, e.number+1
 	}
-	ev, number := e.latest, e.number
+	state := stateOf(e.latest)
+	state.Number = e.number
+	_ = send(l, state) // a failure shows in what follows
+	var n *notice
+	if user == nil && !state.Ended && e.number != request.Known {
+		n = e.owe(l, e.latest)
+	}
 	e.mu.Unlock()
 
-	state := stateOf(ev)
-	state.Number = number
-	_ = send(l, state) // a failure shows in what follows
 	if user != nil {
 		follow(l, user)
-	} else if !state.Ended && number != request.Known {
-		tell(l, ev)
+	} else if n != nil {
+		e.tellAtEnd(n)
 	}
 }
+
+// maxFailure keeps a record within a socket's buffer, so that sending one never blocks.
+const maxFailure = 8 << 10
 
 func stateOf(ev *event.Event) (r record) {
 	if r.Ended = ev.Status() >= event.Complete; r.Ended && ev.Err() != nil {
 		r.Failure = "in another process: " + ev.Err().Error()
+		r.Failure = r.Failure[:min(len(r.Failure), maxFailure)]
 	}
 	return r
 }
 
-// tell sends the end of ev.
-func tell(l *link, ev *event.Event) {
-	<-ev.Done()
-	_ = send(l, stateOf(ev)) // the other side may be gone
+// A goroutine waits for each notice to be due. But the process may see the record end, and exit, before that has run. So the
+// calls that come before an exit send what is due themselves. All of these but tellAtEnd need the lock.
+
+func (e *Event) owe(l *link, ev *event.Event) *notice {
+	n := &notice{l, ev}
+	e.owed[n] = struct{}{}
+	e.tellIfEnded(n)
+	return n
+}
+
+func (e *Event) tellAtEnd(n *notice) {
+	<-n.of.Done()
+	e.mu.Lock()
+	defer e.mu.Unlock()
+	e.tellIfEnded(n)
+}
+
+func (e *Event) tellEnded() {
+	for n := range e.owed {
+		e.tellIfEnded(n)
+	}
+}
+
+func (e *Event) tellIfEnded(n *notice) {
+	if _, owed := e.owed[n]; !owed {
+		return
+	}
+	if state := stateOf(n.of); state.Ended {
+		delete(e.owed, n)
+		_ = send(n.link, state) // the other side may be gone
+	}
 }
 
 // follow gives user the end that the other side tells.
@@ -191,8 +234,8 @@ func (r record) end(user *event.User) {
 	}
 }
 
-// Close makes the handle stale if this is the exporter. Records that are pending still reach those who wait for them. It
-// returns nil.
+// Close makes the handle stale if this is the exporter. Records that are pending still reach those who wait for them. Call it
+// before the process ends, or they may take one that has only just ended for lost. It returns nil.
 func (e *Event) Close() error {
 	e.mu.Lock()
 	defer e.mu.Unlock()
@@ -200,5 +243,6 @@ func (e *Event) Close() error {
 		e.stop()
 	}
 	e.closed = true
+	e.tellEnded()
 	return nil
 }

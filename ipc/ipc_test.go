@@ -2,8 +2,11 @@ package ipc_test
 
 import (
 	"encoding/hex"
+	"errors"
 	"os"
+	"runtime"
 	"strings"
+	"syscall"
 	"testing"
 	"time"
 
@@ -174,6 +177,39 @@ func TestADeadExporterFailsWaitsAndImports(t *testing.T) {
 		p[0].Kill()
 		p[1].Say("killed")
 		p[1].Passes()
+	}
+}
+
+func TestARecordThatHasEndedOutlivesItsProcess(t *testing.T) {
+	const processes = 3
+	// With one processor, and nothing after the last call, no goroutine has a chance to send the record's end.
+	recorder := func(last func(*hip.Event)) func(*testenv.Pipe) {
+		return func(parent *testenv.Pipe) {
+			e := must(hip.IpcOpenEventHandle(hear(parent)))
+			runtime.GOMAXPROCS(1)
+			require.NoError(t, hip.EventRecord(e, nil))
+			last(e)
+			syscall.Exit(0)
+		}
+	}
+	p := start(t, func(parent *testenv.Pipe) {
+		e := must(hip.EventCreateWithFlags(hip.EventInterprocess | hip.EventDisableTiming))
+		for range processes {
+			say(parent, must(hip.IpcGetEventHandle(e)))
+			parent.Hear()
+			require.NoError(t, hip.EventSynchronize(e))
+		}
+	}, recorder(func(e *hip.Event) { require.NoError(t, hip.EventSynchronize(e)) }), recorder(func(e *hip.Event) {
+		for errors.Is(hip.EventQuery(e), hip.ErrorNotReady) {
+		}
+	}), recorder(func(e *hip.Event) { require.NoError(t, errors.Join(hip.StreamSynchronize(nil), hip.EventDestroy(e))) }))
+	if p != nil {
+		for _, recorder := range p[1:] {
+			recorder.Say(p[0].Hear())
+			require.NoError(t, recorder.Wait())
+			p[0].Say("it has ended")
+		}
+		p[0].Passes()
 	}
 }
 
