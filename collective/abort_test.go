@@ -92,6 +92,74 @@ func TestACancelledCommandAbortsEveryRank(t *testing.T) {
 	}
 }
 
+func TestARankThatClosesEarlyAbortsOnlyThoseWhoNeedIt(t *testing.T) {
+	for what, needsRank2 := range map[string]func(*rank, *platform.Buffer[int32]) *command.Command{
+		"collective": func(r *rank, x *platform.Buffer[int32]) *command.Command {
+			return collective.AllReduce(r.Group, x, x, collective.Sum)
+		},
+		"Recv": func(r *rank, x *platform.Buffer[int32]) *command.Command { return collective.Recv(r.Group, x, 2) },
+	} {
+		t.Run(what, func(t *testing.T) {
+			ranks := startRanks(t, 3, func(r *rank) {
+				parent, x := testenv.ToParent(), upload(r, int32(r.Rank()))
+				exchange := func(with int) { // it also makes NCCL's connections
+					y := upload[int32](r, -1)
+					r.run(collective.Together(collective.Send(r.Group, x, with), collective.Recv(r.Group, y, with)))
+					require.Equal(t, []int32{int32(with)}, download(r, y))
+				}
+				r.run(collective.AllReduce(r.Group, upload[int32](r, 0), x, collective.Sum))
+				if r.Rank() != 2 {
+					exchange(1 - r.Rank())
+				}
+				if r.Rank() != 0 {
+					exchange(3 - r.Rank())
+				}
+				if r.Rank() == 2 {
+					return
+				}
+				parent.Hear()
+				exchange(1 - r.Rank())
+				parent.Say("still in order")
+				if parent.Hear(); r.Rank() == 1 {
+					require.ErrorIs(t, r.enqueue(needsRank2(r, x)).Wait(r.ctx), collective.ErrAborted)
+				}
+				require.Eventually(t, func() bool { return r.Err() != nil }, 10*time.Second, time.Millisecond)
+				if !onAGPU { // where NCCL may be the first to notice
+					require.ErrorContains(t, r.Err(), "rank 2 has closed the group without matching a "+what+" of rank 1")
+				}
+				r.staysUsable()
+			}, silent)
+			if ranks == nil {
+				return
+			}
+			ranks[2].Passes()
+			for _, step := range []func(*testenv.Process){
+				func(p *testenv.Process) { p.Say("rank 2 has left") }, func(p *testenv.Process) { p.Hear() },
+				func(p *testenv.Process) { p.Say("go on") }, (*testenv.Process).Passes,
+			} {
+				step(ranks[0])
+				step(ranks[1])
+			}
+		})
+	}
+}
+
+func TestRunEndsWithItsContextWhileAPeerIsAbsent(t *testing.T) {
+	onTheDouble(t, func(*fakecuda.Double) {
+		a, b := pair(t)
+		x, y := upload[int32](a, 1), upload[int32](b, 0)
+		sum := func() *command.Command { return collective.AllReduce(a.Group, x, x, collective.Sum) }
+		for _, c := range []*command.Command{sum(), must(command.Record(sum())).Replay()} {
+			brief, cancel := context.WithTimeout(a.ctx, 200*time.Millisecond)
+			require.ErrorIs(t, a.q.Run(brief, c), context.DeadlineExceeded)
+			cancel()
+			b.run(command.Fill(y, 1), collective.AllReduce(b.Group, y, y, collective.Sum))
+			require.NoError(t, c.Event().Wait(a.ctx))
+		}
+		assert.Equal(t, []int32{3}, download(a, x))
+	})
+}
+
 func TestJoinHonoursItsContext(t *testing.T) {
 	onRanks(t, 1, func(r *rank) {
 		brief, cancel := context.WithTimeout(r.ctx, 300*time.Millisecond)
@@ -124,6 +192,9 @@ func TestWhateverEndsARankEndsTheOthersWait(t *testing.T) {
 			"NCCL: failure (3)": func(b *rank, sum func() *command.Command) {
 				double.Fail("ncclAllReduce", 1, 3)
 				b.enqueue(sum())
+			},
+			"rank 1 has closed the group without matching a collective of rank 0": func(b *rank, _ func() *command.Command) {
+				require.NoError(t, b.Close())
 			},
 			"Abort was called": func(b *rank, _ func() *command.Command) { b.Abort(nil) },
 			"closed while commands were pending": func(b *rank, sum func() *command.Command) {
@@ -173,8 +244,10 @@ func TestClosingLeavesNothingBehind(t *testing.T) {
 		assert.Equal(t, 1, double.Count("ncclCommDestroy"))
 		_, err := a.q.Enqueue(collective.Send(a.Group, x, 1))
 		assert.ErrorIs(t, err, platform.ErrClosed)
+		require.NoError(t, b.Close())
 
-		lonely := b.enqueue(collective.Recv(b.Group, y, 0))
+		groups := must(collective.JoinAll(a.ctx, a.gpu, b.gpu))
+		lonely := b.enqueue(collective.Recv(groups[1], y, 0))
 		require.Eventually(t, func() bool { return double.Count("ncclRecv") == 1 }, 10*time.Second, time.Millisecond)
 		require.NoError(t, errors.Join(b.gpu.Close(), a.gpu.Close()))
 		assert.ErrorIs(t, lonely.Err(), platform.ErrClosed)

@@ -134,7 +134,8 @@ func (g *Group) Err() error {
 }
 
 // Close leaves the group, and aborts it if commands are pending, so finish those first. It waits up to ten seconds for what
-// the rank has sent to go out. Call it before the process ends. Closing the context closes the group too.
+// the rank has sent to go out. Other ranks are aborted only if they need this one for a command that it has not issued.
+// Call it before the process ends. Closing the context closes the group too.
 func (g *Group) Close() error {
 	if !g.valid() {
 		return nil

@@ -36,7 +36,9 @@ func attend(ctx context.Context, m Meeting, rank int) <-chan error {
 		if err == nil && id != theID {
 			err = io.ErrUnexpectedEOF
 		}
-		w.end(rank, nil)
+		for _, conn := range w {
+			_ = conn.Close()
+		}
 		outcome <- err
 	}()
 	return outcome

@@ -50,6 +50,9 @@ type member struct {
 
 	mu   sync.Mutex       // held for each call of the communicator
 	comm hal.Communicator // nil before it has joined, and once it is freed
+
+	tally    tally   // of this rank's calls; guarded by mu, as is departed
+	departed []tally // those of the ranks that have left in good order
 }
 
 func newMember(gpu *platform.Context, rank, size int) (*member, error) {
@@ -63,7 +66,7 @@ func newMember(gpu *platform.Context, rank, size int) (*member, error) {
 	if err := checkRank(rank, size); err != nil {
 		return nil, err
 	}
-	m := &member{rank: rank, size: size, context: c, device: c.Devices[0], freed: make(chan error, 1)}
+	m := &member{rank: rank, size: size, context: c, device: c.Devices[0], freed: make(chan error, 1), tally: newTally(rank)}
 	m.timeout.Store(int64(defaultTimeout))
 	m.joiner, err = joinerOf(m.device)
 	return m, err
@@ -115,6 +118,11 @@ func (m *member) poll() (busy bool, err error) {
 	if err := m.failure(); err != nil {
 		return false, err
 	}
+	for i := range m.departed {
+		if err := m.tally.unmatchedBy(&m.departed[i]); err != nil {
+			return false, err
+		}
+	}
 	return m.comm.Poll()
 }
 
@@ -142,6 +150,7 @@ func (m *member) issue(stream uintptr, calls []hal.Collective) error {
 	spinwait.Lock(&m.mu)
 	busy, err := false, m.failure()
 	if err == nil {
+		m.tally.add(calls)
 		busy, err = m.comm.Start(stream, calls)
 	}
 	m.mu.Unlock()
@@ -235,13 +244,16 @@ func (m *member) Abort(cause error) {
 func (m *member) free(cause error) {
 	defer close(m.freed)
 	defer m.context.RemoveDependant(m)
-	if m.lifeline != nil {
-		m.lifeline.end(m.rank, cause)
+	if m.lifeline != nil && cause != nil {
+		m.lifeline.abort(m.rank, cause) // first, since a call of NCCL may hold the lock
 	}
 	m.mu.Lock()
-	comm := m.comm
+	comm, final := m.comm, m.tally
 	m.comm = nil
 	m.mu.Unlock()
+	if m.lifeline != nil && cause == nil {
+		m.lifeline.leave(final)
+	}
 	switch {
 	case comm == nil:
 	case cause != nil:
@@ -249,6 +261,13 @@ func (m *member) free(cause error) {
 	default:
 		m.freed <- comm.Close()
 	}
+}
+
+// noteDeparture is called when another rank has left in good order.
+func (m *member) noteDeparture(t tally) {
+	m.mu.Lock()
+	defer m.mu.Unlock()
+	m.departed = append(m.departed, t)
 }
 
 // awaitFreed gives up after a while, since NCCL may wait for other ranks or for other kernels.

@@ -5,9 +5,8 @@ import (
 	"encoding/binary"
 	"errors"
 	"fmt"
+	"maps"
 	"net"
-	"os"
-	"sync"
 	"time"
 
 	"github.com/gpuq-go/gpuq/internal/hal"
@@ -48,7 +47,7 @@ func (m *Meeting) receive(ctx context.Context, newID func() (ID, error)) (id ID,
 		case <-ctx.Done():
 			return id, nil, fmt.Errorf("%s: %w", m.missing(func(rank int) bool { return guests[rank].Conn != nil }, last), ctx.Err())
 		case g := <-arrivals:
-			if earlier, taken := guests[int(g.Rank)]; g.verdict == admitted && taken && earlier.isWaiting() {
+			if earlier, taken := guests[int(g.Rank)]; g.verdict == admitted && taken && !earlier.hasGone() {
 				g.verdict = rankTaken
 			}
 			if g.verdict == admitted {
@@ -58,7 +57,7 @@ func (m *Meeting) receive(ctx context.Context, newID func() (ID, error)) (id ID,
 			}
 		}
 		if len(guests) == m.Size-1 {
-			dropDeparted(guests)
+			maps.DeleteFunc(guests, func(_ int, g guest) bool { return g.hasGone() })
 		}
 	}
 	_ = listener.Close()
@@ -73,32 +72,13 @@ func (m *Meeting) receive(ctx context.Context, newID func() (ID, error)) (id ID,
 	return id, w, nil
 }
 
-// isWaiting reports whether the guest is still there, and otherwise closes the connection. A rank may have been restarted.
-func (g guest) isWaiting() bool {
-	_ = g.SetReadDeadline(time.Now().Add(10 * time.Millisecond))
-	if _, err := g.Read(make([]byte, 1)); errors.Is(err, os.ErrDeadlineExceeded) {
-		return g.SetReadDeadline(time.Time{}) == nil
+// hasGone closes the connection of a guest that is no longer there. Its rank may start again.
+func (g guest) hasGone() bool {
+	if isQuiet(g.Conn) {
+		return false
 	}
 	_ = g.Close()
-	return false
-}
-
-// dropDeparted makes the meeting wait again for the ranks that have gone since they came.
-func dropDeparted(guests map[int]guest) {
-	var asking sync.WaitGroup
-	departed := make(chan int, len(guests))
-	for rank, g := range guests {
-		asking.Go(func() {
-			if !g.isWaiting() {
-				departed <- rank
-			}
-		})
-	}
-	asking.Wait()
-	close(departed)
-	for rank := range departed {
-		delete(guests, rank)
-	}
+	return true
 }
 
 func (m *Meeting) refuse(g guest) refusal {
