@@ -118,7 +118,11 @@ func attendTwice(ctx context.Context, t *testing.T, m Meeting, rank int) <-chan 
 		first = second
 	case refused = <-second:
 	}
-	assert.Regexp(t, "has come as this rank|address already in use", refused)
+	if rank == 0 && m.Address != "" {
+		assert.ErrorContains(t, refused, "address already in use")
+	} else {
+		assert.ErrorContains(t, refused, "has come as this rank")
+	}
 	return first
 }
 
